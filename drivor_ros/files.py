@@ -1,0 +1,32 @@
+"""Where the project keeps files, and how it writes them."""
+
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+from drivor_ros.errors import DrivorError
+
+
+def cache_dir() -> Path:
+    """Holds downloaded weights and compiled models."""
+    return Path(os.environ.get("DRIVOR_CACHE") or user_cache_path("drivor_ros")).expanduser()
+
+
+@contextmanager
+def atomic_write(path: Path, *, overwrite: bool = False) -> Iterator[Path]:
+    """Yield a scratch path that becomes `path` once the block has succeeded."""
+    if path.exists() and not overwrite:
+        raise DrivorError(f"{path} exists; choose another name or pass --force")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = path.with_name(f".{path.name}.{uuid.uuid4().hex}.part")
+    try:
+        yield scratch
+        with scratch.open("rb") as written:
+            os.fsync(written.fileno())  # vehicles lose power without warning
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)
