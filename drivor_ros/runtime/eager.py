@@ -1,0 +1,57 @@
+"""The folded network in plain torch. The fast back ends replace parts of it."""
+
+import copy
+import time
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+
+from drivor_ros.model.network import Network
+from drivor_ros.observation import Floats, Image, Proposals
+from drivor_ros.runtime.fold import fold
+from drivor_ros.runtime.resize import as_tensor, resize, resize_in_float
+
+DTYPES = {"fp32": torch.float32, "fp16": torch.float16, "bf16": torch.bfloat16}
+
+
+class EagerBackend:
+    name = "torch"
+
+    def __init__(self, network: Network, device: torch.device, precision: str) -> None:
+        self.device = device
+        self.precision = precision
+        self.image_size = network.architecture.image_size
+        self.registers = network.registers.detach().transpose(0, 1).to(device)  # (cameras, 1, R, D)
+        self.encoder = fold(network.encoder).to(device, DTYPES[precision])
+        self.decoder = copy.deepcopy(network.decoder).eval().to(device)
+
+    @torch.no_grad()
+    def run(self, images: Sequence[Image], ego: Floats) -> Proposals:
+        start = time.perf_counter()
+        resized = [self.resize(as_tensor(image).to(self.device)) for image in images]
+        after_resize = time.perf_counter()
+        scene = self.encode(resized)
+        after_encoder = time.perf_counter()
+        candidates, logits = self.decoder(scene[None], torch.from_numpy(ego).to(self.device)[None])
+        timings = {
+            "resize": after_resize - start,
+            "encoder": after_encoder - after_resize,
+            "decoder": time.perf_counter() - after_encoder,
+        }
+        outputs = [tensor.cpu().numpy() for tensor in (candidates[0], logits[0], scene)]
+        return Proposals(outputs[0], outputs[1], outputs[2], timings)
+
+    def resize(self, image: Tensor) -> Tensor:
+        return (resize if image.is_cpu else resize_in_float)(image, self.image_size)
+
+    def encode(self, images: Sequence[Tensor]) -> Tensor:
+        """Scene tokens (cameras x R, D). One camera at a time keeps the working set small."""
+        return torch.cat([self.encode_camera(*indexed) for indexed in enumerate(images)])
+
+    def encode_camera(self, index: int, image: Tensor) -> Tensor:
+        # The registers are fp32, so the residual stream that they join is fp32 too.
+        reduced = self.precision != "fp32"
+        with torch.autocast(self.device.type, DTYPES[self.precision], enabled=reduced):
+            tokens: Tensor = self.encoder(image[None], self.registers[index])
+        return tokens[0].float()

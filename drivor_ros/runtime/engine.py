@@ -1,0 +1,101 @@
+"""Chooses a back end for a checkpoint, checks it, and runs it."""
+
+import json
+import logging
+import re
+import threading
+from dataclasses import asdict
+from importlib import import_module
+
+import torch
+
+from drivor_ros.errors import EngineError, InputError
+from drivor_ros.model.checkpoint import Checkpoint
+from drivor_ros.observation import Observation, Proposals
+from drivor_ros.runtime import cache
+from drivor_ros.runtime.eager import EagerBackend
+from drivor_ros.runtime.parity import ALLOWED_IN_16_BITS, Deviation, probe
+
+_log = logging.getLogger(__name__)
+
+
+class Engine:
+    """A checkpoint, ready to run. Calls from several threads take turns."""
+
+    def __init__(self, checkpoint: Checkpoint, device: str = "auto", precision: str = "auto"):
+        self.checkpoint = checkpoint
+        self.device = _choose_device(device)
+        self.warning = ""  # why the fastest precision is not in use
+        self._lock = threading.Lock()
+        # Imported here, so that a machine needs only its own back end's libraries.
+        self._platform = import_module(f"drivor_ros.runtime.{self.device.type}")
+        self.hardware: str = self._platform.describe(self.device)
+        native = self._platform.precisions(self.device)
+        if precision not in ("auto", *native):
+            raise EngineError(
+                f"{self.hardware} cannot run {precision} natively; "
+                f"set precision to auto, {' or '.join(native)}"
+            )
+        try:
+            self._backend = self._build(native[0] if precision == "auto" else precision)
+        except EngineError as error:
+            if precision != "auto":
+                raise
+            self.warning = str(error)
+            _log.warning("%s; running in fp32", error)
+            self._backend = self._build("fp32")
+
+    @property
+    def precision(self) -> str:
+        return self._backend.precision
+
+    def __str__(self) -> str:
+        return f"{self._backend.name} {self.precision} on {self.hardware}"
+
+    def propose(self, observation: Observation) -> Proposals:
+        with self._lock:
+            return self._run(self._backend, observation)
+
+    def _run(self, backend: EagerBackend, observation: Observation) -> Proposals:
+        if missing := [name for name in self.checkpoint.rig if name not in observation.images]:
+            raise InputError(f"the network needs an image from: {', '.join(missing)}")
+        images = [observation.images[name] for name in self.checkpoint.rig]
+        return backend.run(images, observation.ego_vector())
+
+    def _build(self, precision: str) -> EagerBackend:
+        conditions = self.hardware, self._platform.versions(), torch.__version__, precision
+        stem = cache.entry(self.checkpoint.sha256, *conditions)
+        backend: EagerBackend = self._platform.build(
+            self.checkpoint.network, self.device, precision, stem.with_suffix(".compiled")
+        )
+        if precision == "fp32":
+            return backend
+        if (verdict := cache.recall(stem.with_suffix(".verdict"))) is None:
+            _log.info("checking %s against fp32, once for this checkpoint and machine", precision)
+            verdict = json.dumps(asdict(self._compare_with_fp32(backend))).encode()
+            cache.remember(stem.with_suffix(".verdict"), verdict)
+        deviation = Deviation(**json.loads(verdict))
+        if not deviation.within(ALLOWED_IN_16_BITS):
+            raise EngineError(
+                f"{precision} differs from fp32 by {deviation}, beyond {ALLOWED_IN_16_BITS}"
+            )
+        return backend
+
+    def _compare_with_fp32(self, backend: EagerBackend) -> Deviation:
+        network = self.checkpoint.network
+        scene = probe(network.architecture.cameras, network.architecture.image_size)
+        reference = self._run(EagerBackend(network, self.device, "fp32"), scene)
+        return Deviation.between(self._run(backend, scene), reference)
+
+
+def _choose_device(name: str) -> torch.device:
+    if name == "auto":
+        name = "cuda" if torch.cuda.is_available() else "cpu"
+    if not re.fullmatch(r"cpu|cuda(:\d{1,2})?", name):
+        raise EngineError(f"device must be auto, cpu, cuda or cuda:N, not {name!r}")
+    if name == "cpu":
+        return torch.device("cpu")
+    index = int(name.partition(":")[2] or 0)
+    if index >= (count := torch.cuda.device_count()):
+        raise EngineError(f"device {name} was asked for, but torch sees {count} CUDA device(s)")
+    return torch.device("cuda", index)
