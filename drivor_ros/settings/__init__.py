@@ -1,0 +1,1 @@
+"""Every setting, declared once, and the YAML file that holds them."""

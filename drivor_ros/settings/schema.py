@@ -1,0 +1,271 @@
+"""The settings. ROS parameters, the YAML file and the docs' table all come from here."""
+
+import difflib
+import math
+from collections.abc import Mapping
+from typing import Any, Literal, Self
+
+from pydantic import ValidationError, field_validator, model_validator
+
+from drivor_ros.errors import InputError, SettingsError
+from drivor_ros.observation import SUB_SCORES, Command
+from drivor_ros.settings.section import Section, entries, nest, setting
+from drivor_ros.settings.styles import CUSTOM, DEFAULT_STYLE, STYLES
+
+_DURATION = (0.01, 1e10)  # [s] the top switches a limit off
+
+
+def _weight(name: str, meaning: str) -> Any:
+    default = float(STYLES[DEFAULT_STYLE][SUB_SCORES.index(name)])
+    return setting(default, f"Weight of {meaning}", bounds=(0, 100), live=True)
+
+
+class Weights(Section):
+    collision: float = _weight("collision", "causing no collision (safety)")
+    drivable_area: float = _weight("drivable_area", "staying on the road (legality)")
+    direction: float = _weight("direction", "driving with the traffic's direction (legality)")
+    ttc: float = _weight("ttc", "keeping time to collision (safety margin)")
+    progress: float = _weight("progress", "advancing along the route (progress, efficiency)")
+    comfort: float = _weight("comfort", "low acceleration and jerk (comfort)")
+
+    @model_validator(mode="after")
+    def _check_rankable(self) -> Self:
+        if self.ttc + self.progress + self.comfort < 1e-9:
+            raise ValueError("ttc, progress and comfort cannot all be 0: nothing could be ranked")
+        return self
+
+    def values(self) -> tuple[float, ...]:
+        return tuple(getattr(self, name) for name in SUB_SCORES)
+
+
+class CameraSettings(Section):
+    topic: str = setting("", "`Image` or `CompressedImage`; `TOPIC/compressed` is found too")
+    info_topic: str = setting("", "`CameraInfo`; empty means `camera_info` beside the image topic")
+    rpy_degrees: str = setting(
+        "",
+        "Mounting as 'ROLL PITCH YAW', in place of TF. '0 0 0' looks ahead; "
+        "positive pitch looks down, positive yaw to the left",
+        "deg",
+    )
+    lens: Literal["auto", "raw", "rectified"] = setting(
+        "auto", "Whether distortion is already removed; `auto` looks for `rect` in the topic's name"
+    )
+    bits: int = setting(16, "Bits in use in a 16-bit encoding", bounds=(9, 16))
+
+    @field_validator("rpy_degrees")
+    @classmethod
+    def _check_angles(cls, text: str) -> str:
+        angles = [float(word) for word in text.split()]
+        if len(angles) not in (0, 3) or not all(map(math.isfinite, angles)):
+            raise ValueError("give three numbers between spaces, such as '0 1.5 55'")
+        return text
+
+    @property
+    def calibration_topic(self) -> str:
+        parent, slash, _ = self.topic.removesuffix("/compressed").rpartition("/")
+        return self.info_topic or f"{parent}{slash}camera_info"
+
+    @property
+    def rectified(self) -> bool:
+        leaf = self.topic.removesuffix("/compressed").rpartition("/")[2]
+        return "rect" in leaf.split("_") if self.lens == "auto" else self.lens == "rectified"
+
+
+class Cameras(Section):
+    front: CameraSettings = CameraSettings(topic="camera/front/image")
+    back: CameraSettings = CameraSettings(topic="camera/back/image")
+    left: CameraSettings = CameraSettings(topic="camera/left/image")
+    right: CameraSettings = CameraSettings(topic="camera/right/image")
+
+    def __getitem__(self, name: str) -> CameraSettings:
+        camera: CameraSettings = getattr(self, name)
+        return camera
+
+
+class Sync(Section):
+    tolerance: float = setting(
+        0.06, "Largest difference between a camera's stamp and the front camera's", "s", (0, 1)
+    )
+    max_future: float = setting(
+        0.25, "Stamps further ahead of ROS time than this are refused", "s", _DURATION
+    )
+
+
+class Offset(Section):
+    x: float = setting(
+        0.0, "How far the odometry's point is ahead of the rear axle", "m", (-20, 20)
+    )
+    y: float = setting(0.0, "How far it is left of the axle's centre", "m", (-5, 5))
+    z: float = setting(
+        0.0, "How far it is above the height at which to draw the path", "m", (-5, 5)
+    )
+
+
+class Odometry(Section):
+    topic: str = setting("odom", "`nav_msgs/Odometry`, with x forward, y left and z up")
+    offset: Offset = Offset()
+    twist_frame: Literal["body", "world"] = setting(
+        "body", "The twist's frame: the child frame, as ROS specifies, or the header's"
+    )
+    max_gap: float = setting(0.3, "Longest gap to interpolate across", "s", (0.01, 5))
+    max_jump: float = setting(
+        1.0, "A longer unexplained step in position is a localisation jump", "m", (0.05, 1000)
+    )
+    max_twist_error: float = setting(
+        1.0, "How far twist and poses may disagree, on top of 10% of the speed", "m/s", (0.1, 1000)
+    )
+
+
+class Acceleration(Section):
+    topic: str = setting(
+        "acceleration",
+        "`AccelWithCovarianceStamped` at the odometry's point, in its child frame, without "
+        "gravity and with the centripetal part. Optional",
+    )
+    window: float = setting(
+        0.4, "Odometry used to derive it otherwise: longer is smoother but later", "s", (0.05, 1)
+    )
+
+
+class Route(Section):
+    topic: str = setting("route", "`nav_msgs/Path` along the lanes' centre. Optional")
+    max_distance: float = setting(
+        10.0, "Further from the route than this, there is no plan", "m", (1, 1000)
+    )
+
+
+class CommandSettings(Section):
+    topic: str = setting("command", "`std_msgs/String`; wins over the route. Optional")
+    timeout: float = setting(2.0, "A command expires unless it is repeated", "s", _DURATION)
+
+
+class Transforms(Section):
+    topic: str = setting("tf", "Moving transforms. Optional")
+    static_topic: str = setting("tf_static", "Fixed transforms. Optional")
+
+
+class Rig(Section):
+    tolerance: float = setting(
+        2.0, "A camera whose rays are all this near the training camera's is not warped", "deg",
+        (0, 20),
+    )  # fmt: skip
+    min_coverage: float = setting(
+        0.6, "A camera that sees less of the training camera's view is refused", bounds=(0.05, 1)
+    )
+
+
+class Guard(Section):
+    max_speed: float = setting(60.0, "Faster candidates are discarded", "m/s", (0.1, 1000))
+    max_reverse_speed: float = setting(2.0, "The same, backwards", "m/s", (0, 1000))
+    max_acceleration: float = setting(
+        12.0, "The same for speeding up or braking, counted from the car's speed", "m/s²",
+        (0.1, 1000),
+    )  # fmt: skip
+    max_lateral_acceleration: float = setting(12.0, "The same for cornering", "m/s²", (0.1, 1000))
+    min_turn_radius: float = setting(2.5, "The same for tighter turns", "m", (0.01, 100))
+    max_sideways_speed: float = setting(
+        2.0, "The same for sliding across the heading, on top of 10% of the speed", "m/s",
+        (0.1, 1000),
+    )  # fmt: skip
+    collision_threshold: float = setting(
+        0.5, "A choice whose collision sub-score is lower is flagged", bounds=(0, 1)
+    )
+    crawl_speed: float = setting(1.5, "A choice that is slower on average crawls", "m/s", (0, 20))
+    crawl_time: float = setting(8.0, "How long a needless crawl lasts unreported", "s", _DURATION)
+
+
+class Markers(Section):
+    color_by: Literal[
+        "total", "collision", "drivable_area", "direction", "ttc", "progress", "comfort"
+    ] = setting("total", "What colours the candidates", live=True)
+
+
+class Autoware(Section):
+    braking: float = setting(2.5, "Deceleration of a withdrawal's trajectory", "m/s²", (0.5, 10))
+
+
+class Vehicle(Section):
+    wheelbase: float = setting(3.089, "Between the axles", "m", (0.1, 20))
+    width: float = setting(2.297, "Of the footprint", "m", (0.1, 5))
+    front: float = setting(4.049, "From the rear axle to the front bumper", "m", (0.1, 30))
+    rear: float = setting(1.127, "From the rear axle to the rear bumper", "m", (0, 10))
+
+
+class Settings(Section):
+    checkpoint: str = setting("nav1", "A file, or a name from `drivor weights list`")
+    device: str = setting("auto", "`auto`, `cpu`, `cuda` or `cuda:N`")
+    precision: Literal["auto", "fp32", "fp16", "bf16"] = setting(
+        "auto", "The encoder's; `auto` is the fastest that agrees with fp32"
+    )
+    style: str = setting(
+        DEFAULT_STYLE, f"Sets all six weights: {', '.join(STYLES)} or {CUSTOM}", live=True
+    )
+    weights: Weights = Weights()
+    max_plan_age: float = setting(
+        0.5, "A plan whose images are older is withdrawn, or not published", "s", _DURATION
+    )
+    input_timeout: float = setting(
+        0.5, "An input that is silent so long has stopped", "s", _DURATION
+    )
+    inference_timeout: float = setting(
+        60.0, "A frame that takes so long, on a steady clock, has hung", "s", _DURATION
+    )
+    default_command: str = setting(
+        "straight", f"Without a route or a command: {', '.join(Command)}"
+    )
+    cameras: Cameras = Cameras()
+    sync: Sync = Sync()
+    odometry: Odometry = Odometry()
+    acceleration: Acceleration = Acceleration()
+    route: Route = Route()
+    command: CommandSettings = CommandSettings()
+    tf: Transforms = Transforms()
+    rig: Rig = Rig()
+    guard: Guard = Guard()
+    vehicle: Vehicle = Vehicle()
+    markers: Markers = Markers()
+    autoware: Autoware = Autoware()
+
+    @field_validator("style")
+    @classmethod
+    def _check_style(cls, style: str) -> str:
+        if style not in (*STYLES, CUSTOM):
+            raise ValueError(f"use one of {', '.join(STYLES)} or {CUSTOM}")
+        return style
+
+    @field_validator("default_command")
+    @classmethod
+    def _check_command(cls, text: str) -> str:
+        try:
+            return Command.parse(text).value
+        except InputError as error:
+            raise ValueError(str(error)) from None
+
+    def flat(self) -> dict[str, Any]:
+        return {entry.name: entry.value for entry in entries(self)}
+
+    def updated(self, changes: Mapping[str, Any]) -> Self:
+        """A copy with all of `changes`, by dotted name, or a `SettingsError`.
+
+        A style sets the weights; a weight given beside it wins, and makes the style `custom`.
+        """
+        values = self.flat()
+        for name, value in changes.items():
+            if name not in values:
+                close = difflib.get_close_matches(name, values, 1)
+                hint = f"; did you mean {close[0]}?" if close else ""
+                raise SettingsError(f"there is no setting {name}{hint}")
+            if isinstance(value, bool) and not isinstance(values[name], bool):
+                raise SettingsError(f"{name} cannot be {value}")
+        if style := STYLES.get(str(changes.get("style"))):
+            values |= {f"weights.{n}": weight for n, weight in zip(SUB_SCORES, style, strict=True)}
+        try:
+            settings = self.model_validate(nest(values | dict(changes)))
+        except ValidationError as error:
+            fault = error.errors()[0]
+            name, reason = ".".join(map(str, fault["loc"])), fault["msg"].split("error, ")[-1]
+            given = f" cannot be {changes[name]!r:.60}" if name in changes else ""
+            raise SettingsError(f"{name}{given}: {reason}") from None
+        if settings.weights.values() != STYLES.get(settings.style):
+            return settings.model_copy(update={"style": CUSTOM})
+        return settings

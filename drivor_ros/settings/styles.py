@@ -1,0 +1,9 @@
+"""Named sets of the six weights, in the order of `SUB_SCORES`."""
+
+STYLES: dict[str, tuple[float, ...]] = {
+    "balanced": (1, 1, 1, 5, 5, 2),
+    "navsim_v1": (1, 1, 0, 5, 5, 2),
+    "navsim_v2": (10, 13, 6, 14, 15, 2),
+}
+DEFAULT_STYLE = "balanced"
+CUSTOM = "custom"
