@@ -1,0 +1,1 @@
+"""From messages to an Observation. Nothing here reads a clock or imports ROS."""

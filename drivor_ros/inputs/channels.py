@@ -1,0 +1,63 @@
+"""The inputs by role: each one's topic and message types."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from drivor_ros.errors import SettingsError
+from drivor_ros.settings.schema import Settings
+
+IMAGE_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
+INFO_TYPE = "sensor_msgs/msg/CameraInfo"
+ODOMETRY_TYPE = "nav_msgs/msg/Odometry"
+ACCELERATION_TYPE = "geometry_msgs/msg/AccelWithCovarianceStamped"
+ROUTE_TYPE = "nav_msgs/msg/Path"
+COMMAND_TYPE = "std_msgs/msg/String"
+TF_TYPES = ("tf2_msgs/msg/TFMessage", "tf/msg/tfMessage")
+ODOMETRY = "odometry"
+INFO_SUFFIX = "_info"
+
+
+@dataclass(frozen=True)
+class Channel:
+    role: str
+    topic: str
+    types: tuple[str, ...]
+    required: bool = False
+
+    def full_name(self, namespace: str = "") -> str:
+        return self.topic if self.topic.startswith("/") else f"{namespace.rstrip('/')}/{self.topic}"
+
+    def find(self, topics: Collection[str], namespace: str = "") -> str | None:
+        """Its full name among `topics`, whatever the type."""
+        name = self.full_name(namespace)
+        names = [name, f"{name}/compressed"] if self.types == IMAGE_TYPES else [name]
+        return next((name for name in names if name in topics), None)
+
+
+def channels(settings: Settings, cameras: Sequence[str]) -> list[Channel]:
+    """Small messages come first: ROS serves subscriptions in this order."""
+    every = [
+        Channel("tf_static", settings.tf.static_topic, TF_TYPES),
+        Channel("tf", settings.tf.topic, TF_TYPES),
+        Channel("route", settings.route.topic, (ROUTE_TYPE,)),
+        Channel("command", settings.command.topic, (COMMAND_TYPE,)),
+        Channel("acceleration", settings.acceleration.topic, (ACCELERATION_TYPE,)),
+        *(
+            Channel(name + INFO_SUFFIX, settings.cameras[name].calibration_topic, (INFO_TYPE,))
+            for name in cameras
+        ),
+        Channel(ODOMETRY, settings.odometry.topic, (ODOMETRY_TYPE,), required=True),
+        *(Channel(n, settings.cameras[n].topic, IMAGE_TYPES, required=True) for n in cameras),
+    ]
+    roles: dict[str, str] = {}
+    for channel in every:
+        if channel.required and not channel.topic:
+            raise SettingsError(f"the topic for {channel.role} is empty")
+        other = roles.setdefault(channel.topic.lstrip("/"), channel.role)
+        if channel.required and other != channel.role:
+            raise SettingsError(f"{other} and {channel.role} share the topic {channel.topic}")
+    # Image topics side by side derive one camera_info, which can describe only one of them.
+    infos = [channel.topic for channel in every if channel.types == (INFO_TYPE,)]
+    shared = {name for name in cameras if infos.count(settings.cameras[name].calibration_topic) > 1}
+    ambiguous = {name + INFO_SUFFIX for name in shared if not settings.cameras[name].info_topic}
+    return [channel for channel in every if channel.topic and channel.role not in ambiguous]

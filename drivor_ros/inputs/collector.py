@@ -1,0 +1,190 @@
+"""Takes every input message, and ends each front frame as a capture or a drop."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from drivor_ros.errors import InputError
+from drivor_ros.inputs.acceleration import MeasuredAcceleration
+from drivor_ros.inputs.calibration import Calibration, calibrate
+from drivor_ros.inputs.channels import INFO_SUFFIX, ODOMETRY
+from drivor_ros.inputs.ego import LEAST_HISTORY, EgoState, ego_state
+from drivor_ros.inputs.health import StreamHealth
+from drivor_ros.inputs.intent import Intent
+from drivor_ros.inputs.odometry import OdometryHistory, read_odometry
+from drivor_ros.inputs.sync import FRONT, Dropped, FrameSet, Synchroniser
+from drivor_ros.inputs.timeline import Stamped, Timeline
+from drivor_ros.inputs.transforms import TransformTree
+from drivor_ros.observation import Command, Floats
+from drivor_ros.problems import Cause, Problem, Refusal
+from drivor_ros.settings.schema import Settings
+from drivor_ros.stamps import SECOND, nanoseconds, stamp_of
+
+_LATE_OR_LOOPED = nanoseconds(0.3)  # a message less far behind its stream is merely late
+_CALIBRATION_WAIT = 2 * SECOND
+
+
+@dataclass(frozen=True)
+class Capture:
+    """All that one plan needs. The images are still messages: most are never decoded."""
+
+    stamp: int  # [ns] the front frame's
+    images: dict[str, Any]
+    calibrations: dict[str, Calibration]
+    ego: EgoState
+    command: Command
+    command_source: str
+    epoch: int  # valid while it is the collector's
+    correction: Floats  # the odometry's, at that epoch
+
+
+Outcome = Capture | Dropped
+
+
+class Collector:
+    """`now` is always ROS time in nanoseconds: the node's clock, or a bag's."""
+
+    def __init__(self, settings: Settings, cameras: Sequence[str]) -> None:
+        self._settings = settings
+        self._cameras = cameras
+        self.health = {name: StreamHealth() for name in (*cameras, ODOMETRY)}
+        self.transforms = TransformTree()
+        self.intent = Intent(settings, self.transforms)
+        self.acceleration = MeasuredAcceleration()
+        self.epoch = 0  # counts jumps in time and place, each of which voids all earlier plans
+        self.discontinuity = Problem(Cause.TIME_WENT_BACK, "never")  # the latest such jump
+        self._timeline = Timeline(self.health, _LATE_OR_LOOPED)
+        self._infos: dict[str, Any] = {}
+        self._announced: set[str] = set()
+        self._heard: set[str] = set()
+        self._first_frame: int | None = None
+        self._forget_the_past()
+
+    def announce(self, role: str) -> None:
+        """This role has a publisher. The first frames wait for an announced calibration."""
+        if role.endswith(INFO_SUFFIX) or role == "tf_static":
+            self._announced.add(role)
+
+    def add(self, role: str, message: Any, now: int) -> list[Outcome]:
+        self._heard.add(role)
+        ended: list[Outcome] = []
+        if role in self.health:
+            ended += self._add_stamped(role, message, now)
+        elif role in ("tf", "tf_static"):
+            self.transforms.add(message, static=role == "tf_static")
+        elif role == "route":
+            self.intent.add_route(message)
+        elif role == "command":
+            self.intent.add_command(message, now)
+        elif role == "acceleration":
+            self.acceleration.add(message)
+        else:
+            self._infos[role.removesuffix(INFO_SUFFIX)] = message
+        for match in self._sync.resolve(*self._known_until()):
+            ended.append(self._capture(match, now) if isinstance(match, FrameSet) else match)
+        return ended
+
+    def flush(self) -> list[Dropped]:
+        """Stop waiting: end the front frames that are not complete."""
+        problem = Problem(Cause.INPUT_STOPPED, "the rest of this frame's inputs never came")
+        return [*self._sync.abandon(problem), *self._reject(self._timeline.release())]
+
+    def problem(self, now: int) -> Problem | None:
+        """What keeps frames from being completed at all."""
+        streams = self.health.items()
+        # A lone refused message does not matter while the stream around it is alive.
+        silent = {name: health for name, health in streams if self.is_silent(name, now)}
+        if refused := [health.problem for health in silent.values() if health.problem]:
+            return refused[0]
+        if unheard := [name for name, health in silent.items() if health.arrival is None]:
+            return Problem(Cause.NO_INPUT, ", ".join(unheard))
+        if silent:
+            ages = (f"{n} for {(now - (h.arrival or 0)) / SECOND:.1f} s" for n, h in silent.items())
+            return Problem(Cause.INPUT_STOPPED, ", ".join(ages))
+        return None
+
+    def is_silent(self, name: str, now: int) -> bool:
+        arrival = self.health[name].arrival
+        return arrival is None or now - arrival > nanoseconds(self._settings.input_timeout)
+
+    def _forget_the_past(self) -> None:
+        limits = self._settings.sync.tolerance, self._settings.input_timeout
+        self._sync = Synchroniser(self._cameras, *map(nanoseconds, limits))
+        self.odometry = OdometryHistory(self._settings.odometry)
+
+    def _add_stamped(self, role: str, message: Any, now: int) -> list[Dropped]:
+        health, stamp = self.health[role], stamp_of(message)
+        health.received += 1
+        try:
+            if (ahead := (stamp - now) / SECOND) > self._settings.sync.max_future:
+                raise Refusal(Cause.FUTURE_STAMP, f"{role} is {ahead:.2f} s ahead of ROS time")
+            if role == ODOMETRY:
+                message = read_odometry(message, stamp, self._settings.odometry)
+        except Refusal as refusal:
+            health.rejected += 1
+            health.problem = refusal.problem
+            return [Dropped(stamp, refusal.problem)] if role == FRONT else []
+
+        admission = self._timeline.offer(Stamped(role, stamp, message))
+        dropped = self._reject(admission.rejected)
+        if admission.went_back:
+            self._begin_epoch(Problem(Cause.TIME_WENT_BACK, f"to {stamp / SECOND:.2f} s"))
+            dropped += self._sync.abandon(self.discontinuity)
+            self._forget_the_past()
+            self.intent.restart(now)
+        for accepted in admission.accepted:
+            self.health[accepted.stream].accept(accepted.stamp, now)
+            if accepted.stream != ODOMETRY:
+                self._sync.add(accepted)
+            elif jump := self.odometry.add(accepted.payload):
+                self._begin_epoch(jump)
+        return dropped
+
+    def _begin_epoch(self, cause: Problem) -> None:
+        self.epoch += 1
+        self.discontinuity = cause
+
+    def _reject(self, messages: list[Stamped]) -> list[Dropped]:
+        for message in messages:
+            self.health[message.stream].rejected += 1
+        problem = Problem(Cause.OUT_OF_STEP, "the front frame's stamp is repeated or late")
+        return [Dropped(message.stamp, problem) for message in messages if message.stream == FRONT]
+
+    def _known_until(self) -> tuple[int | None, str]:
+        """Up to when everything but the images is known, and what is awaited beyond."""
+        if (front := self.health[FRONT].stamp) is not None:
+            self._first_frame = front if self._first_frame is None else self._first_frame
+            awaited = self._announced - self._heard
+            if awaited and 0 <= front - self._first_frame < _CALIBRATION_WAIT:
+                return None, ", ".join(sorted(awaited))
+        samples = self.odometry.samples
+        enough = samples and samples[-1].stamp - samples[0].stamp >= LEAST_HISTORY
+        return samples[-1].stamp if enough else None, ODOMETRY
+
+    def _capture(self, match: FrameSet, now: int) -> Outcome:
+        for name, frame in match.frames.items():
+            self.health[name].skew = frame.stamp - match.stamp
+        images = {name: frame.payload for name, frame in match.frames.items()}
+        latest = self.odometry.samples[-1]
+        try:
+            measured = self.acceleration.at(match.stamp, latest.child_frame)
+            ego = ego_state(self.odometry, match.stamp, self._settings, measured)
+            if ego.segment != latest.segment:
+                raise Refusal(Cause.LOCALISATION_JUMP, "just after this frame")
+            command, source = self.intent.command(ego, match.stamp, now)
+            calibrations = {n: self._calibrate(n, images[n], ego, match.stamp) for n in images}
+        except Refusal as refusal:
+            return Dropped(match.stamp, refusal.problem)
+        correction = self.odometry.correction
+        return Capture(
+            match.stamp, images, calibrations, ego, command, source, self.epoch, correction
+        )
+
+    def _calibrate(self, name: str, image: Any, ego: EgoState, stamp: int) -> Calibration:
+        info = self._infos.get(name)
+        try:
+            return calibrate(
+                name, image, info, self.transforms, ego.child_frame, stamp, self._settings
+            )
+        except InputError as error:
+            raise Refusal(Cause.BAD_CALIBRATION, f"{name}: {error}") from error

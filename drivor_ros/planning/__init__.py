@@ -1,0 +1,1 @@
+"""From Proposals to a Plan. NumPy only; nothing here reads a clock."""

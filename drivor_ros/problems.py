@@ -1,0 +1,192 @@
+"""Every reason for a warning or a missing plan, each with its remedy."""
+
+from dataclasses import dataclass
+from enum import Enum, IntEnum
+
+from drivor_ros.errors import InputError
+
+
+class Severity(IntEnum):
+    """The numbers are those of `diagnostic_msgs/DiagnosticStatus`."""
+
+    OK = 0
+    WARN = 1
+    ERROR = 2
+
+
+class Cause(Enum):
+    def __init__(self, severity: Severity, title: str, remedy: str) -> None:
+        self.severity = severity
+        self.title = title
+        self.remedy = remedy
+
+    # Why there is no plan.
+    STARTING = (
+        Severity.WARN,
+        "Starting",
+        "Wait: the first start downloads, compiles and checks the network.",
+    )
+    NO_INPUT = (
+        Severity.ERROR,
+        "No input yet",
+        "Start its driver, or correct the topic; `drivor doctor` finds topics.",
+    )
+    INPUT_STOPPED = (
+        Severity.ERROR,
+        "Input stopped",
+        "Check its driver: a repeated stamp counts as silence. For a slow input, raise "
+        "`input_timeout`.",
+    )
+    NO_TOPIC = (Severity.ERROR, "No such topic", "Name the right one in the config.")
+    WRONG_TYPE = (Severity.ERROR, "Wrong message type", "Correct the topic in the config.")
+    OUT_OF_STEP = (
+        Severity.ERROR,
+        "Inputs out of step",
+        "Stamp all sensors from one clock, or raise `sync.tolerance`.",
+    )
+    FUTURE_STAMP = (
+        Severity.ERROR,
+        "Stamp from the future",
+        "Synchronise the computers' clocks. With `use_sim_time`, something must publish /clock.",
+    )
+    OLD_STAMP = (
+        Severity.ERROR,
+        "Old stamps",
+        "For a bag or a simulator, set `use_sim_time` and publish /clock. On a vehicle, "
+        "synchronise the clocks and check the camera's delay.",
+    )
+    TIME_WENT_BACK = (Severity.WARN, "Time went back", "Planning resumes by itself.")
+    BAD_IMAGE = (Severity.ERROR, "Image refused", "Check that camera's driver and encoding.")
+    BAD_CALIBRATION = (
+        Severity.ERROR,
+        "Calibration refused",
+        "Publish a CameraInfo that describes this image.",
+    )
+    LOW_COVERAGE = (
+        Severity.ERROR,
+        "Camera looks elsewhere",
+        "Check for swapped topics, and that the image's frame in TF is optical (z forward); "
+        "or set the camera's `rpy_degrees`.",
+    )
+    BAD_ODOMETRY = (Severity.ERROR, "Odometry refused", "Check the localisation.")
+    ODOMETRY_GAP = (
+        Severity.ERROR,
+        "No odometry at the capture time",
+        "Publish it at 10 Hz or more, or raise `odometry.max_gap`.",
+    )
+    TWIST_FRAME = (
+        Severity.ERROR,
+        "Twist in another frame",
+        "Declare it with `odometry.twist_frame`.",
+    )
+    TWIST_MISMATCH = (
+        Severity.ERROR,
+        "Twist disagrees with the poses",
+        "Fill in linear and angular twist, in m/s and rad/s, with x forward; check "
+        "`odometry.twist_frame` and `odometry.offset.x`.",
+    )
+    LOCALISATION_JUMP = (
+        Severity.WARN,
+        "Localisation jumped",
+        "Planning resumes by itself. If it recurs, use a continuous odometry frame.",
+    )
+    BAD_ROUTE = (
+        Severity.ERROR,
+        "Route refused",
+        "Publish a route that passes the car, in the odometry's frame or one that TF links to "
+        "it. An empty path clears the route.",
+    )
+    TOO_SLOW = (
+        Severity.ERROR,
+        "Plan too old",
+        "Use a GPU; play bags with `drivor replay`; or, off the road, raise `max_plan_age`.",
+    )
+    PLAN_EXPIRED = (
+        Severity.ERROR,
+        "No fresh plan",
+        "`max_plan_age` must exceed the camera's period plus the latency.",
+    )
+    INFERENCE_FAILED = (
+        Severity.ERROR,
+        "Inference failed",
+        "The next frame is tried. If it recurs, check the device's memory and restart the node.",
+    )
+    INFERENCE_HUNG = (
+        Severity.ERROR,
+        "Inference hangs",
+        "Check the device and restart the node; on a very slow one, raise `inference_timeout`.",
+    )
+    NO_CANDIDATE = (
+        Severity.ERROR,
+        "No drivable candidate",
+        "Check the camera view, the speed and the checkpoint; the limits are `guard.*`.",
+    )
+    SUPERSEDED = (
+        Severity.WARN,
+        "Frame skipped",
+        "None needed: the newest complete set is always the one planned on.",
+    )
+    SHUTDOWN = (Severity.ERROR, "Shutting down", "Start the node again.")
+
+    # What is wrong although there is a plan.
+    COLLISION_LIKELY = (Severity.ERROR, "Collision likely", "Take over, or stop the vehicle.")
+    CRAWLING = (
+        Severity.WARN,
+        "Crawling",
+        "If the way is clear, raise `weights.progress` or lower the safety weights.",
+    )
+    NO_INTENT = (
+        Severity.WARN,
+        "No route or command",
+        "Publish a route or a command, or the car will not turn at junctions.",
+    )
+    COMMAND_EXPIRED = (
+        Severity.WARN,
+        "Command expired",
+        "Repeat a command within `command.timeout` for as long as it holds.",
+    )
+    BAD_COMMAND = (Severity.WARN, "Command refused", "The last valid one holds until it expires.")
+    UNCALIBRATED = (
+        Severity.WARN,
+        "Camera not calibrated",
+        "Publish its CameraInfo, and its mounting on /tf_static or as `rpy_degrees`.",
+    )
+    MOUNTED_ELSEWHERE = (
+        Severity.WARN,
+        "Camera mounted elsewhere",
+        "No warp can move a camera: remount it, or fine-tune on your rig.",
+    )
+    FRAMES_LOST = (
+        Severity.WARN,
+        "Frames are being lost",
+        "Start the camera's driver with FASTRTPS_DEFAULT_PROFILES_FILE (from Kilted, "
+        "FASTDDS_DEFAULT_PROFILES_FILE) set to this package's config/fastdds.xml, and with "
+        "MALLOC_MMAP_THRESHOLD_=33554432 MALLOC_TRIM_THRESHOLD_=268435456; or publish reliably.",
+    )
+    ACCELERATION_UNUSED = (
+        Severity.WARN,
+        "Acceleration topic not used",
+        "It is derived from odometry meanwhile. Check its publisher.",
+    )
+    PRECISION_REFUSED = (
+        Severity.WARN,
+        "Running in fp32",
+        "Plans are right, but slower. Try another `precision` or `device`.",
+    )
+
+
+@dataclass(frozen=True)
+class Problem:
+    cause: Cause
+    detail: str
+
+    def __str__(self) -> str:
+        return f"{self.cause.title}: {self.detail}. {self.cause.remedy}"
+
+
+class Refusal(InputError):
+    """Raised where a frame cannot be planned on."""
+
+    def __init__(self, cause: Cause, detail: str) -> None:
+        self.problem = Problem(cause, detail)
+        super().__init__(str(self.problem))
