@@ -1,0 +1,1 @@
+"""Bags, through rosbags."""

@@ -1,0 +1,138 @@
+"""A recording in any of its forms, read as a stream."""
+
+import heapq
+from collections import Counter
+from collections.abc import Collection, Iterator
+from contextlib import ExitStack
+from operator import attrgetter
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+from rosbags.typesys import Stores, get_types_from_idl, get_types_from_msg, get_typestore
+from rosbags.typesys.store import Typestore
+
+from drivor_ros.bags.compression import zstd
+from drivor_ros.bags.salvage import SCANNERS, Topic
+from drivor_ros.bags.storage import StorageFile
+from drivor_ros.bags.types import standard_types
+from drivor_ros.errors import BagError, first_line
+
+_ZSTD_SIGNATURE = b"\x28\xb5\x2f\xfd"
+_MAX_MESSAGE = 1 << 30  # [bytes] unpacked
+_IDL_SEPARATOR = "=" * 80 + "\nIDL: "
+
+
+class Message(NamedTuple):
+    topic: str
+    time: int  # [ns] when it was logged
+    content: Any
+
+
+def storage_files(path: Path) -> list[Path]:
+    """A folder is read by its files, so that a missing or outdated metadata.yaml does no harm."""
+
+    def plain(file: Path) -> Path:
+        return file.with_name(file.name.removesuffix(".zstd").removesuffix(".active"))
+
+    if not path.exists():
+        raise BagError(f"{path} does not exist")
+    folder = path.parent if path.name == "metadata.yaml" else path
+    files = sorted(folder.iterdir()) if folder.is_dir() else [folder]
+    # A power loss during compression leaves the original too, and macOS a hidden twin.
+    files = [
+        file
+        for file in files
+        if plain(file).suffix in SCANNERS
+        and not file.name.startswith("._")
+        and not (file.suffix == ".zstd" and plain(file) in files)
+    ]
+    if not files:
+        raise BagError(f"{path} is not a bag: expected .mcap, .db3 or .bag files")
+    return files
+
+
+class Bag:
+    def __init__(self, path: str | Path) -> None:
+        self.path = Path(path).expanduser()
+        with ExitStack() as resources:
+            self._files = [StorageFile(file, resources) for file in storage_files(self.path)]
+            if all(file.damage and not file.counts for file in self._files):
+                raise BagError(f"{self.path} cannot be read: {self._files[0].damage}")
+            self._resources = resources.pop_all()
+        self._files.sort(key=attrgetter("start"))
+        self.counts: Counter[str] = sum((file.counts for file in self._files), Counter())
+        topics = {name: topic for file in self._files for name, topic in file.topics.items()}
+        self.types = {name: topics[name].type for name in sorted(self.counts)}
+        self.end = max(file.end for file in self._files)  # [ns]
+        self.start = min(self._files[0].start, self.end)
+        self._stores: dict[Topic, Typestore] = {}
+        self._undecodable: set[str] = set()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._resources.close()
+
+    @property
+    def warnings(self) -> list[str]:
+        """What has been found unreadable so far."""
+        cut = [f"{f.name} is cut off or damaged ({f.damage})" for f in self._files if f.damage]
+        bad = [
+            f"{topic} has messages that cannot be decoded" for topic in sorted(self._undecodable)
+        ]
+        return [f"{warning}; the readable part is used" for warning in cut + bad]
+
+    def listing(self) -> str:
+        rows = (f"{name} ({kind}, {self.counts[name]})" for name, kind in self.types.items())
+        return ", ".join(rows) or "no messages"
+
+    def messages(self, topics: Collection[str]) -> Iterator[Message]:
+        """In the order of logging."""
+        streams = [self._decode(file, topics) for file in self._files]
+        # Splits follow each other, and opening them all at once would cost memory.
+        group: list[Iterator[Message]] = []
+        end = 0
+        for file, stream in zip(self._files, streams, strict=True):
+            if file.start >= end:
+                yield from heapq.merge(*group, key=attrgetter("time"))
+                group = []
+            group.append(stream)
+            end = max(end, file.end)
+        yield from heapq.merge(*group, key=attrgetter("time"))
+
+    def _decode(self, file: StorageFile, topics: Collection[str]) -> Iterator[Message]:
+        for topic, time, data in file.records(topics):
+            store = self._store(topic)
+            try:
+                if not file.is_ros1 and data.startswith(_ZSTD_SIGNATURE):
+                    data = zstd.ZstdDecompressor().decompress(data, _MAX_MESSAGE)
+                decode = store.deserialize_ros1 if file.is_ros1 else store.deserialize_cdr
+                content = decode(data, topic.type)
+            except Exception:  # damaged bytes can make the generated decoders raise anything
+                self._undecodable.add(topic.name)
+                continue
+            yield Message(topic.name, time, content)
+
+    def _store(self, topic: Topic) -> Typestore:
+        """One for each topic, so that an odd definition elsewhere in the bag does not matter."""
+        if topic not in self._stores:
+            try:
+                self._stores[topic] = _parse(topic) if topic.definition else standard_types()
+                self._stores[topic].get_msgdef(topic.type)
+            except Exception as error:
+                raise BagError(
+                    f"{self.path} has no usable definition of {topic.type}, for {topic.name}: "
+                    f"{first_line(error)}"
+                ) from error
+        return self._stores[topic]
+
+
+def _parse(topic: Topic) -> Typestore:
+    store = get_typestore(Stores.EMPTY)
+    if topic.definition.startswith(_IDL_SEPARATOR):
+        for part in topic.definition.split(_IDL_SEPARATOR)[1:]:
+            store.register(get_types_from_idl(part.partition("\n")[2]))
+    else:
+        store.register(get_types_from_msg(topic.definition, topic.type))
+    return store

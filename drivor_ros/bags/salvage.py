@@ -1,0 +1,100 @@
+"""Reads a file without its index, from the start up to the damage, where these raise."""
+
+import io
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import Any, BinaryIO, NamedTuple
+
+from mcap import records
+from mcap.stream_reader import StreamReader
+from rosbags.rosbag1 import reader as ros1
+from rosbags.typesys.msg import normalize_msgtype
+
+
+class Topic(NamedTuple):
+    name: str
+    type: str
+    definition: str  # empty in bags from before Iron
+
+
+class Record(NamedTuple):
+    topic: Topic
+    time: int  # [ns] when it was logged
+    data: bytes
+
+
+def _scan_mcap(path: Path) -> Iterator[Record]:
+    schemas: dict[int, Any] = {}
+    topics: dict[int, Topic] = {}
+    with path.open("rb") as file:
+        limit = path.stat().st_size
+        for record in StreamReader(file, validate_crcs=True, record_size_limit=limit).records:
+            if file.tell() == limit:
+                return  # the library pads out a record that the cut went through
+            if isinstance(record, records.Schema):
+                schemas[record.id] = record
+            elif isinstance(record, records.Channel) and record.message_encoding == "cdr":
+                schema = schemas[record.schema_id]
+                topics[record.id] = Topic(record.topic, schema.name, schema.data.decode())
+            elif isinstance(record, records.Message) and record.channel_id in topics:
+                yield Record(topics[record.channel_id], record.log_time, record.data)
+
+
+def _scan_sqlite(path: Path) -> Iterator[Record]:
+    # With a write-ahead log beside it, the file is our own copy.
+    options = "" if Path(f"{path}-wal").exists() else "?immutable=1"
+    with closing(sqlite3.connect(path.as_uri() + options, uri=True)) as database:
+        database.execute("PRAGMA writable_schema = ON")  # accepts a file shorter than it claims
+        definitions = {}
+        if database.execute("PRAGMA table_info(message_definitions)").fetchall():
+            query = "SELECT topic_type, encoded_message_definition FROM message_definitions"
+            definitions = dict(database.execute(query))
+        query = "SELECT id, name, type FROM topics WHERE serialization_format = 'cdr'"
+        topics = {
+            key: Topic(name, kind, definitions.get(kind, ""))
+            for key, name, kind in database.execute(query)
+        }
+        # Row by row: a scan starts from the tree's root, whose newest branches may be missing.
+        query = (
+            "SELECT id, topic_id, timestamp, data FROM messages WHERE id > ? ORDER BY id LIMIT 1"
+        )
+        last = -1
+        while row := database.execute(query, (last,)).fetchone():
+            last, key, time, data = row
+            if key in topics:
+                yield Record(topics[key], time, data)
+
+
+def _scan_ros1(path: Path) -> Iterator[Record]:
+    with path.open("rb") as file:
+        file.readline(100)  # the version
+        yield from _ros1_records(file, {})
+
+
+def _ros1_records(file: BinaryIO, topics: dict[int, Topic]) -> Iterator[Record]:
+    while file.read(1):
+        file.seek(-1, io.SEEK_CUR)
+        header = ros1.Header.read(file)
+        kind = header.get_uint8("op")
+        if kind == ros1.RecordType.CONNECTION:
+            fields = ros1.Header.read(file)
+            topics[header.get_uint32("conn")] = Topic(
+                ros1.normalize(header.get_string("topic")),
+                normalize_msgtype(fields.get_string("type")),
+                fields.get_string("message_definition"),
+            )
+            continue
+        size = ros1.read_uint32(file)
+        if kind == ros1.RecordType.CHUNK and header.get_string("compression") == "none":
+            continue  # its records follow as they are, even if its size was never filled in
+        data = ros1.read_bytes(file, size)
+        if kind == ros1.RecordType.CHUNK:
+            unpacked = ros1.decompressors[header.get_string("compression")](data)
+            yield from _ros1_records(io.BytesIO(unpacked), topics)
+        elif kind == ros1.RecordType.MSGDATA:
+            yield Record(topics[header.get_uint32("conn")], header.get_time("time"), data)
+
+
+SCANNERS = {".mcap": _scan_mcap, ".db3": _scan_sqlite, ".bag": _scan_ros1}

@@ -1,0 +1,55 @@
+"""rosbags' message classes by name, with defaults for the fields that are left out."""
+
+from collections.abc import Callable
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+from rosbags.interfaces import Nodetype
+from rosbags.typesys import Stores, get_typestore
+from rosbags.typesys.store import Typestore
+
+_DTYPES = {"byte": "uint8", "char": "uint8"}
+
+
+@cache
+def standard_types() -> Typestore:
+    return get_typestore(Stores.ROS2_JAZZY)
+
+
+@cache
+def bag_type(name: str) -> Callable[..., Any]:
+    store = standard_types()
+    descriptions = dict(store.fielddefs[name][1])
+    defaults = {field: _default(description) for field, description in descriptions.items()}
+    numeric = {
+        field: value.dtype for field, value in defaults.items() if isinstance(value, np.ndarray)
+    }
+    if name == "geometry_msgs/msg/Quaternion":
+        defaults["w"] = 1.0
+    message: Any = partial(store.types[name], **defaults)
+
+    def build(**fields: Any) -> Any:
+        for field in numeric.keys() & fields.keys():
+            convert = np.frombuffer if isinstance(fields[field], bytes) else np.asarray
+            fields[field] = convert(fields[field], numeric[field])
+        return message(**fields)
+
+    return build
+
+
+def _default(description: Any) -> Any:
+    kind, detail = description
+    if kind == Nodetype.NAME:
+        return bag_type(detail)()
+    if kind == Nodetype.BASE:
+        return (
+            ""
+            if detail[0] == "string"
+            else np.dtype(_DTYPES.get(detail[0], detail[0])).type().item()
+        )
+    item, length = detail
+    length = length if kind == Nodetype.ARRAY else 0
+    if item[0] == Nodetype.BASE and item[1][0] != "string":
+        return np.zeros(length, _DTYPES.get(item[1][0], item[1][0]))
+    return [_default(item) for _ in range(length)]

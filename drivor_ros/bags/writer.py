@@ -1,0 +1,54 @@
+"""Writes an MCAP bag, which appears under its name only once it is whole."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from rosbags.interfaces import (
+    Qos,
+    QosDurability,
+    QosHistory,
+    QosLiveliness,
+    QosReliability,
+    QosTime,
+)
+from rosbags.rosbag2 import StoragePlugin, Writer
+
+from drivor_ros.bags.types import standard_types
+from drivor_ros.errors import BagError
+
+Write = Callable[[str, int, Any], None]  # topic, log time [ns], a message of `bag_type`
+
+_NEVER = QosTime(0, 0)
+_LATCHED = Qos(
+    QosHistory.KEEP_LAST, 1, QosReliability.RELIABLE, QosDurability.TRANSIENT_LOCAL,
+    _NEVER, _NEVER, QosLiveliness.AUTOMATIC, _NEVER, avoid_ros_namespace_conventions=False,
+)  # fmt: skip
+
+
+@contextmanager
+def write_bag(path: Path) -> Iterator[Write]:
+    if path.exists():
+        raise BagError(f"{path} exists; choose another name")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    store = standard_types()
+    connections: dict[str, Any] = {}
+
+    def write(topic: str, time: int, message: Any) -> None:
+        kind = message.__msgtype__
+        if topic not in connections:
+            qos = [_LATCHED] if topic.endswith(("/tf_static", "/route")) else []
+            connections[topic] = writer.add_connection(
+                topic, kind, typestore=store, offered_qos_profiles=qos
+            )
+        writer.write(connections[topic], time, store.serialize_cdr(message, kind))
+
+    with TemporaryDirectory(prefix=f".{path.name}.", dir=path.parent) as scratch:
+        # Version 8 is the newest that every Jazzy release opens.
+        with Writer(
+            Path(scratch, path.name), version=8, storage_plugin=StoragePlugin.MCAP
+        ) as writer:
+            yield write
+        Path(scratch, path.name).rename(path)
