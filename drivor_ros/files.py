@@ -16,6 +16,16 @@ def cache_dir() -> Path:
     return Path(os.environ.get("DRIVOR_CACHE") or user_cache_path("drivor_ros")).expanduser()
 
 
+def shipped_config(name: str) -> Path:
+    """A file of config/: in a checkout, or where colcon or pip installed it."""
+    package = Path(__file__).resolve().parent
+    folders = [package.parent / "config", *(p / "share/drivor_ros/config" for p in package.parents)]
+    for folder in folders:
+        if (folder / name).is_file():
+            return folder / name
+    raise DrivorError(f"config/{name} is missing from this installation")
+
+
 @contextmanager
 def atomic_write(path: Path, *, overwrite: bool = False) -> Iterator[Path]:
     """Yield a scratch path that becomes `path` once the block has succeeded."""

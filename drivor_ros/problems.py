@@ -26,6 +26,7 @@ class Cause(Enum):
         "Starting",
         "Wait: the first start downloads, compiles and checks the network.",
     )
+    FIRST_FRAME = (Severity.WARN, "No plan yet", "Wait for the network to finish a frame.")
     NO_INPUT = (
         Severity.ERROR,
         "No input yet",

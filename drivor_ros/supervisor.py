@@ -94,7 +94,7 @@ class Supervisor:
             )
 
     def why_no_plan(self, now: int) -> Problem:
-        waiting = Problem(Cause.STARTING, "no frame has been planned on yet")
+        waiting = Problem(Cause.FIRST_FRAME, "the inputs are arriving")
         return self._collector.problem(now) or self._failure or waiting
 
     def doubts(self) -> list[Problem]:

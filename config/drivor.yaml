@@ -1,0 +1,140 @@
+# Every setting, at its default. Copy this file, or list only what you change.
+/**:
+  ros__parameters:
+    config_version: 1
+    # A file, or a name from drivor weights list
+    checkpoint: "nav1"
+    # auto, cpu, cuda or cuda:N
+    device: "auto"
+    # The encoder's; auto is the fastest that agrees with fp32
+    precision: "auto"
+    # Sets all six weights: balanced, navsim_v1, navsim_v2 or custom  (live)
+    style: "balanced"
+    # weights.collision: 1.0
+    # weights.drivable_area: 1.0
+    # weights.direction: 1.0
+    # weights.ttc: 5.0
+    # weights.progress: 5.0
+    # weights.comfort: 2.0
+    # A plan whose images are older is withdrawn, or not published [s]
+    max_plan_age: 0.5
+    # An input that is silent so long has stopped [s]
+    input_timeout: 0.5
+    # A frame that takes so long, on a steady clock, has hung [s]
+    inference_timeout: 60.0
+    # Without a route or a command: left, straight, right, unknown
+    default_command: "straight"
+    cameras:
+      front:
+        # Image or CompressedImage; TOPIC/compressed is found too
+        topic: "camera/front/image"
+        # CameraInfo; empty means camera_info beside the image topic
+        info_topic: ""
+        # Mounting as 'ROLL PITCH YAW', in place of TF. '0 0 0' looks ahead; positive pitch looks
+        # down, positive yaw to the left [deg]
+        rpy_degrees: ""
+        # Whether distortion is already removed; auto looks for rect in the topic's name
+        lens: "auto"
+        # Bits in use in a 16-bit encoding
+        bits: 16
+      back:
+        topic: "camera/back/image"
+        info_topic: ""
+        rpy_degrees: ""
+        lens: "auto"
+        bits: 16
+      left:
+        topic: "camera/left/image"
+        info_topic: ""
+        rpy_degrees: ""
+        lens: "auto"
+        bits: 16
+      right:
+        topic: "camera/right/image"
+        info_topic: ""
+        rpy_degrees: ""
+        lens: "auto"
+        bits: 16
+    sync:
+      # Largest difference between a camera's stamp and the front camera's [s]
+      tolerance: 0.06
+      # Stamps further ahead of ROS time than this are refused [s]
+      max_future: 0.25
+    odometry:
+      # nav_msgs/Odometry, with x forward, y left and z up
+      topic: "odom"
+      offset:
+        # How far the odometry's point is ahead of the rear axle [m]
+        x: 0.0
+        # How far it is left of the axle's centre [m]
+        y: 0.0
+        # How far it is above the height at which to draw the path [m]
+        z: 0.0
+      # The twist's frame: the child frame, as ROS specifies, or the header's
+      twist_frame: "body"
+      # Longest gap to interpolate across [s]
+      max_gap: 0.3
+      # A longer unexplained step in position is a localisation jump [m]
+      max_jump: 1.0
+      # How far twist and poses may disagree, on top of 10% of the speed [m/s]
+      max_twist_error: 1.0
+    acceleration:
+      # AccelWithCovarianceStamped at the odometry's point, in its child frame, without gravity
+      # and with the centripetal part. Optional
+      topic: "acceleration"
+      # Odometry used to derive it otherwise: longer is smoother but later [s]
+      window: 0.4
+    route:
+      # nav_msgs/Path along the lanes' centre. Optional
+      topic: "route"
+      # Further from the route than this, there is no plan [m]
+      max_distance: 10.0
+    command:
+      # std_msgs/String; wins over the route. Optional
+      topic: "command"
+      # A command expires unless it is repeated [s]
+      timeout: 2.0
+    tf:
+      # Moving transforms. Optional
+      topic: "tf"
+      # Fixed transforms. Optional
+      static_topic: "tf_static"
+    rig:
+      # A camera whose rays are all this near the training camera's is not warped [deg]
+      tolerance: 2.0
+      # A camera that sees less of the training camera's view is refused
+      min_coverage: 0.6
+    guard:
+      # Faster candidates are discarded [m/s]
+      max_speed: 60.0
+      # The same, backwards [m/s]
+      max_reverse_speed: 2.0
+      # The same for speeding up or braking, counted from the car's speed [m/s²]
+      max_acceleration: 12.0
+      # The same for cornering [m/s²]
+      max_lateral_acceleration: 12.0
+      # The same for tighter turns [m]
+      min_turn_radius: 2.5
+      # The same for sliding across the heading, on top of 10% of the speed [m/s]
+      max_sideways_speed: 2.0
+      # A choice whose collision sub-score is lower is flagged
+      collision_threshold: 0.5
+      # A choice that is slower on average crawls [m/s]
+      crawl_speed: 1.5
+      # How long a needless crawl lasts unreported [s]
+      crawl_time: 8.0
+    vehicle:
+      # Between the axles [m]
+      wheelbase: 3.089
+      # Of the footprint [m]
+      width: 2.297
+      # From the rear axle to the front bumper [m]
+      front: 4.049
+      # From the rear axle to the rear bumper [m]
+      rear: 1.127
+    markers:
+      # What colours the candidates  (live)
+      color_by: "total"
+    autoware:
+      # Deceleration of a withdrawal's trajectory [m/s²]
+      braking: 2.5

@@ -1,0 +1,13 @@
+# nuScenes bags with ROS messages and the topic names of Foxglove's converter.
+/**:
+  ros__parameters:
+    config_version: 1
+    cameras:
+      front: {topic: /CAM_FRONT/image_rect_compressed}
+      back: {topic: /CAM_BACK/image_rect_compressed}
+      left: {topic: /CAM_FRONT_LEFT/image_rect_compressed}
+      right: {topic: /CAM_FRONT_RIGHT/image_rect_compressed}
+    odometry: {topic: /odom}
+    tf: {topic: /tf, static_topic: /tf_static}
+    # A Renault Zoe.
+    vehicle: {wheelbase: 2.588, width: 1.73, front: 3.427, rear: 0.657}

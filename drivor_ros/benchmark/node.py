@@ -1,0 +1,142 @@
+"""The node as a process, fed four raw 1920x1080 cameras at 10 Hz on this machine only."""
+
+import random
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
+from itertools import pairwise
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
+
+import numpy as np
+import psutil
+from rclpy.node import Node
+
+from drivor_ros.benchmark import sensor
+from drivor_ros.benchmark.networks import SMALL, timing_checkpoint
+from drivor_ros.benchmark.timing import summary
+from drivor_ros.errors import DrivorError
+from drivor_ros.messages.markers import MARKERS_TYPE
+from drivor_ros.messages.plan import PATH_TYPE, PLAN_TYPE
+from drivor_ros.model.checkpoint import save_checkpoint
+from drivor_ros.observation import CAMERAS
+from drivor_ros.ros.children import python_module
+from drivor_ros.ros.remote import RemoteNode
+from drivor_ros.ros.session import isolate, ros_node
+from drivor_ros.ros.types import is_installed, ros_type
+from drivor_ros.stamps import SECOND, stamp_of
+
+_NODE = f"{sensor.NAMESPACE}/drivor"
+_KILL_EVERY = 20  # [s]
+_START_TIMEOUT = 120.0  # [s]
+
+
+class _Path(NamedTuple):
+    heard: int  # [ns]
+    stamp: int | None  # None: a withdrawal
+
+
+class _Listener:
+    """Subscribes as a controller and RViz would."""
+
+    def __init__(self, node: Node) -> None:
+        self.paths: list[_Path] = []
+        self.timings: dict[int, dict[str, float]] = {}
+        node.create_subscription(ros_type(PATH_TYPE), f"{_NODE}/path", self._on_path, 50)
+        node.create_subscription(ros_type(PLAN_TYPE), f"{_NODE}/plan", self._on_plan, 50)
+        pictures = {"markers": MARKERS_TYPE, "view/compressed": "sensor_msgs/msg/CompressedImage"}
+        for topic, kind in pictures.items():
+            node.create_subscription(
+                ros_type(kind), f"{_NODE}/{topic}", lambda _: None, 2, raw=True
+            )
+
+    def _on_path(self, path: Any) -> None:
+        self.paths.append(_Path(time.time_ns(), stamp_of(path) if path.poses else None))
+
+    def _on_plan(self, plan: Any) -> None:
+        if plan.timings:
+            self.timings[stamp_of(plan)] = {t.stage: t.seconds for t in plan.timings}
+
+
+def measure_node(seconds: float, checkpoint: str | None, *, kill_cameras: bool) -> dict[str, Any]:
+    if not is_installed(PLAN_TYPE):
+        raise DrivorError("this benchmark reads drivor_ros/Plan, which only colcon builds")
+    isolate()
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(TemporaryDirectory()))
+        if checkpoint is None:
+            small, checkpoint = timing_checkpoint(SMALL), str(folder / "small")
+            save_checkpoint(Path(checkpoint), small.network, small.rig)
+
+        def start_driver(role: str) -> Any:
+            log = stack.enter_context((folder / role).open("a"))
+            words = sensor.__name__, role, seconds + _START_TIMEOUT
+            return stack.enter_context(python_module(*words, stdout=log))
+
+        node = stack.enter_context(ros_node("bench"))
+        words = "node", "--checkpoint", checkpoint, "--ros-args", "-r", f"__ns:={sensor.NAMESPACE}"
+        planner = stack.enter_context(python_module("drivor_ros", *words, "--log-level", "fatal"))
+        drivers = {role: start_driver(role) for role in (*CAMERAS, "odometry")}
+        remote, listener = RemoteNode(node, _NODE, _START_TIMEOUT), _Listener(node)
+        if not remote.wait(lambda: len(listener.paths) > 20, _START_TIMEOUT):
+            raise DrivorError(f"the node does not plan: {remote.statuses['planner'].message}")
+
+        def restart_a_camera(second: int) -> None:
+            if kill_cameras and second % _KILL_EVERY == _KILL_EVERY // 2:
+                role = CAMERAS[second // _KILL_EVERY % len(CAMERAS)]
+                drivers[role].kill()
+                drivers[role] = start_driver(role)
+
+        start = time.time_ns()
+        reranks, memory = _drive(remote, listener, planner.pid, round(seconds), restart_a_camera)
+        span = range(start, time.time_ns())
+        remote.pause(0.5)
+        sent = [set(map(int, (folder / name).read_text().split())) for name in CAMERAS]
+        result = _report(listener, {s for s in set.intersection(*sent) if s in span}, span)
+        fifths = [round(float(np.median(part)) / 1e6) for part in np.array_split(memory, 5)]
+        return {
+            "engine": remote.statuses["network"].message,
+            "seconds": seconds,
+            "node_alive": planner.poll() is None,
+            **result,
+            "weight_change_to_path": summary(reranks),
+            "memory_mb_by_fifth": fifths,
+        }
+
+
+def _drive(
+    remote: RemoteNode, listener: _Listener, pid: int, seconds: int, disturb: Callable[[int], None]
+) -> tuple[list[float], list[int]]:
+    """Change a weight at a random moment of each second."""
+    chance, start = random.Random(0), time.monotonic()
+    reranks, memory = [], []
+    for second in range(max(seconds, 5)):
+        remote.pause(start + second + chance.uniform(0, 0.5) - time.monotonic())
+        disturb(second)
+        asked, before = time.time_ns(), len(listener.paths)
+        remote.set({"weights.progress": chance.uniform(1, 10)})
+        remote.pause(0.2)
+        paths = listener.paths[before - 1 :]
+        repeats = [b for a, b in pairwise(paths) if b.stamp and a.stamp == b.stamp]
+        reranks += [(path.heard - asked) / SECOND for path in repeats[:1]]
+        memory.append(psutil.Process(pid).memory_info().rss)
+    return reranks, memory
+
+
+def _report(listener: _Listener, complete: set[int], span: range) -> dict[str, Any]:
+    paths = [path for path in listener.paths if path.heard in span]
+    planned = {path.stamp for path in listener.paths if path.stamp and path.stamp in span}
+    stood = [b.heard - a.stamp for a, b in pairwise(paths) if a.stamp]
+    timings = [timing for stamp, timing in listener.timings.items() if stamp in span]
+    return {
+        "complete_sets": len(complete),
+        "complete_sets_planned": len(complete & planned),
+        "planned_without_a_complete_set": len(planned - complete),
+        "withdrawals": sum(path.stamp is None for path in paths),
+        "oldest_path_when_replaced_ms": round(max(stood) / 1e6),
+        "capture_to_path": summary([t["age"] for t in timings]),
+        "last_image_to_path": summary([t["node"] for t in timings]),
+        "outside_the_network": summary([t["node"] - t["encoder"] - t["decoder"] for t in timings]),
+        "of_which_resize": summary([t["resize"] for t in timings]),
+    }

@@ -1,0 +1,72 @@
+"""What the runtime is measured against: plain PyTorch, and the hardware's limit."""
+
+import copy
+from collections.abc import Callable
+
+import numpy as np
+import PIL.Image
+import timm
+import torch
+
+from drivor_ros.benchmark.timing import seconds
+from drivor_ros.model.architecture import Architecture
+from drivor_ros.model.network import Network
+from drivor_ros.observation import Observation
+from drivor_ros.runtime.eager import DTYPES
+
+
+def encoder_flop(architecture: Architecture) -> float:
+    """Of the matrix products that cannot be avoided in one frame."""
+    width, kept = architecture.encoder_width, architecture.scene_registers
+    pixels = architecture.image_size[0] * architecture.image_size[1]
+    tokens = pixels // architecture.patch_size**2 + 1 + architecture.backbone_registers + kept
+
+    def block(queries: int) -> int:  # multiply-adds
+        return 2 * tokens * width**2 + 10 * queries * width**2 + 2 * queries * tokens * width
+
+    blocks = (architecture.encoder_depth - 1) * block(tokens) + block(kept)
+    return 2.0 * len(architecture.cameras) * (3 * pixels * width + blocks)
+
+
+def matrix_product_rate(device: torch.device, precision: str) -> float:
+    """[FLOP/s] the best of several large products."""
+    side = 8192 if device.type == "cuda" else 3072
+    matrix = torch.randn(side, side, device=device).to(DTYPES[precision])
+    return 2 * side**3 / min(seconds(lambda: (matrix @ matrix)[0, 0].item()) for _ in range(8))
+
+
+def timm_baseline(architecture: Architecture, device: torch.device) -> Callable[[], object]:
+    """timm's ViT alone, in eager fp32, on images that are already prepared."""
+    width, height = architecture.image_size
+    vit = timm.create_model(
+        "vit_small_patch14_reg4_dinov2",
+        img_size=(height, width),
+        patch_size=architecture.patch_size,
+        embed_dim=architecture.encoder_width,
+        depth=architecture.encoder_depth,
+        num_heads=architecture.encoder_heads,
+    )
+    vit = vit.eval().to(device)
+    images = torch.randn(len(architecture.cameras), 3, height, width, device=device)
+    return torch.inference_mode()(lambda: vit.forward_features(images)[0, 0, 0].item())  # type: ignore[operator]
+
+
+def authors_way(
+    network: Network, device: torch.device, observation: Observation, *, compiled: bool = False
+) -> Callable[[], object]:
+    """Pillow, then the unfolded network: in eager fp32, or under autocast and `torch.compile`."""
+    architecture = network.architecture
+    model = copy.deepcopy(network).to(device)
+    forward = torch.compile(model) if compiled else model
+    ego = torch.from_numpy(observation.ego_vector())[None]
+
+    @torch.inference_mode()
+    def run() -> object:
+        pictures = (PIL.Image.fromarray(observation.images[name]) for name in architecture.cameras)
+        images = np.stack(
+            [np.asarray(picture.resize(architecture.image_size)) for picture in pictures]
+        )
+        with torch.autocast(device.type, enabled=compiled):
+            return forward(torch.from_numpy(images)[None].to(device), ego.to(device))[1].cpu()
+
+    return run

@@ -1,0 +1,1 @@
+"""The `drivor` command. Heavy imports wait until a command runs."""

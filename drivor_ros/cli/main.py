@@ -1,0 +1,50 @@
+"""Finds the command, runs it, and turns failures into one line."""
+
+import argparse
+import logging
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from drivor_ros.errors import DrivorError, first_line
+
+_COMMANDS = ("node", "plan", "replay", "doctor", "weights", "bench")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    ours = words.index("--ros-args") if "--ros-args" in words else len(words)
+    parser = argparse.ArgumentParser(
+        "drivor", description="DrivoR, an end-to-end planner, for ROS 2."
+    )
+    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+    for name in _COMMANDS:
+        module = import_module(f"drivor_ros.cli.{name}_command")
+        command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
+        module.add_arguments(command)
+        command.set_defaults(run=module.run, ros_args=words[ours:])
+    arguments = parser.parse_args(words[:ours])
+
+    logging.basicConfig(format="drivor: %(message)s")
+    logging.getLogger("drivor_ros").setLevel(logging.INFO)
+    try:
+        return int(arguments.run(arguments) or 0)
+    except KeyboardInterrupt:
+        return 130
+    except Exception as error:
+        if os.environ.get("DRIVOR_DEBUG"):
+            raise
+        print(f"drivor: error: {_explain(error)}", file=sys.stderr)
+        return 1
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, DrivorError | OSError):
+        return " ".join(str(error).split())
+    if isinstance(error, ModuleNotFoundError):
+        package = (error.name or "").partition(".")[0]
+        if package in ("rclpy", "rcl_interfaces") or package.endswith("_msgs"):
+            return "this command needs ROS 2: source its setup.bash, or install the `ros` extra"
+        return f"this command needs the Python package {package}; see docs/install.md"
+    return f"{type(error).__name__}: {first_line(error)} (DRIVOR_DEBUG=1 shows where)"

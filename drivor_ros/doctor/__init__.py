@@ -1,0 +1,1 @@
+"""Finds what is missing or wrong in a bag or a live graph."""

@@ -1,0 +1,114 @@
+"""Works out which of a survey's topics are the planner's inputs."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from drivor_ros.camera import Camera
+from drivor_ros.doctor.survey import Survey, is_input
+from drivor_ros.inputs import channels
+from drivor_ros.inputs.transforms import TransformTree
+from drivor_ros.settings.schema import CameraSettings, Settings
+from drivor_ros.stamps import stamp_of
+
+_MAX_ANGLE = np.radians(40)  # between a camera and the training one that it stands for
+_SYNONYMS = {
+    "rear": "back",
+    "forward": "front",
+    "f": "front",
+    "b": "back",
+    "l": "left",
+    "r": "right",
+}
+# The direction words in a topic's name, the best first.
+_DIRECTIONS = {
+    "front": [{"front"}],
+    "back": [{"back"}],
+    "left": [{"front", "left"}, {"left"}],
+    "right": [{"front", "right"}, {"right"}],
+}
+_NOT_COLOUR = re.compile(r"depth|disparity|mask|seg|debug|infra|annot", re.IGNORECASE)
+
+
+def guess_settings(survey: Survey, settings: Settings, rig: Mapping[str, Camera]) -> dict[str, Any]:
+    """Changes to `settings`, for the inputs that it does not find. Doubts go into the notes."""
+    missing = {
+        channel.role
+        for channel in channels.channels(settings, list(rig))
+        if survey.types.get(channel.find(survey.types) or "") not in channel.types
+    }
+    changes: dict[str, Any] = {}
+    odometry = channels.Channel("", settings.odometry.topic, ()).full_name()
+    if channels.ODOMETRY in missing and (found := survey.topics([channels.ODOMETRY_TYPE])):
+        preferred = re.compile("kinematic_state|filtered|ekf")
+        odometry = changes["odometry.topic"] = min(found, key=lambda t: not preferred.search(t))
+        if len(found) > 1:
+            survey.notes.append(f"Of the odometry topics {', '.join(found)}, {odometry} is used")
+    # Following the wrong path or acceleration is worse than having none, so these are only named.
+    for role, kind in ("route", channels.ROUTE_TYPE), ("acceleration", channels.ACCELERATION_TYPE):
+        if role in missing and (found := [t for t in survey.topics([kind]) if is_input(t, kind)]):
+            survey.notes.append(f"If {' or '.join(found)} is the {role}, set `{role}.topic` to it")
+
+    free = [
+        topic
+        for topic in survey.topics(channels.IMAGE_TYPES)
+        if is_input(topic, survey.types[topic]) and not _NOT_COLOUR.search(topic)
+    ]
+    axes = _optical_axes(survey, free, odometry)
+    for name in (name for name in rig if name in missing):
+        topic = _by_geometry(axes, rig[name]) or _by_name([t for t in free if t not in axes], name)
+        if topic is None:
+            continue
+        changes[f"cameras.{name}.topic"] = topic
+        info = _info_topic(survey, topic)
+        if info and info != CameraSettings(topic=topic).calibration_topic:
+            changes[f"cameras.{name}.info_topic"] = info
+        if topic not in axes:
+            survey.notes.append(f"{topic} is taken as {name} by its name alone: check the view")
+    return changes
+
+
+def _frame(survey: Survey, topic: str | None) -> str:
+    message = next(survey.messages(topic or ""), None)
+    return message.header.frame_id if message else ""
+
+
+def _info_topic(survey: Survey, image_topic: str) -> str | None:
+    infos, frame = survey.topics([channels.INFO_TYPE]), _frame(survey, image_topic)
+    if (beside := CameraSettings(topic=image_topic).calibration_topic) in infos:
+        return beside
+    alike = [info for info in infos if frame and _frame(survey, info) == frame]
+    return alike[0] if len(alike) == 1 else None
+
+
+def _optical_axes(survey: Survey, topics: list[str], odometry: str) -> dict[str, Any]:
+    tree = TransformTree()
+    for topic in survey.topics(channels.TF_TYPES):
+        for message in survey.messages(topic):
+            tree.add(message, static=True)
+    if (state := next(survey.messages(odometry), None)) is None:
+        return {}
+    axes = {}
+    for topic in topics:
+        frame = _frame(survey, _info_topic(survey, topic)) or _frame(survey, topic)
+        mount = tree.lookup(state.child_frame_id, frame, stamp_of(state))
+        if mount is not None and abs(mount[2, 2]) < 0.7:  # else the frame is not an optical one
+            axes[topic] = mount[:3, 2]
+    return axes
+
+
+def _by_geometry(axes: Mapping[str, Any], target: Camera) -> str | None:
+    wanted = np.array(target.rotation)[:, 2]
+    angles = {topic: np.arccos(np.clip(axis @ wanted, -1, 1)) for topic, axis in axes.items()}
+    best = min(angles, key=angles.__getitem__, default=None)
+    return best if best and angles[best] < _MAX_ANGLE else None
+
+
+def _by_name(topics: list[str], name: str) -> str | None:
+    def directions(topic: str) -> set[str]:
+        words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+", topic)
+        return {_SYNONYMS.get(word.lower(), word.lower()) for word in words} & _DIRECTIONS.keys()
+
+    return next((t for words in _DIRECTIONS[name] for t in topics if directions(t) == words), None)

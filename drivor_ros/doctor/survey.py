@@ -1,0 +1,75 @@
+"""A few seconds of a bag or a live graph."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from drivor_ros.bags.playback import play
+from drivor_ros.bags.reader import Bag
+from drivor_ros.inputs import channels
+from drivor_ros.stamps import nanoseconds
+
+INPUT_TYPES = {
+    *channels.IMAGE_TYPES,
+    *channels.TF_TYPES,
+    channels.INFO_TYPE,
+    channels.ODOMETRY_TYPE,
+    channels.ACCELERATION_TYPE,
+    channels.ROUTE_TYPE,
+}
+_MAX_BYTES = 1 << 30  # of images held
+
+
+class Heard(NamedTuple):
+    topic: str
+    message: Any
+    now: int  # [ns]
+
+
+@dataclass
+class Survey:
+    types: dict[str, str]  # every topic
+    heard: list[Heard] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    simulated_time: bool = False
+    _bytes: int = 0
+
+    @property
+    def full(self) -> bool:
+        return self._bytes > _MAX_BYTES
+
+    def add(self, topic: str, message: Any, now: int) -> None:
+        if not self.full:
+            self._bytes += len(getattr(message, "data", ()))
+            self.heard.append(Heard(topic, message, now))
+
+    def topics(self, types: Collection[str]) -> list[str]:
+        return sorted(topic for topic, kind in self.types.items() if kind in types)
+
+    def messages(self, topic: str) -> Iterator[Any]:
+        return (heard.message for heard in self.heard if heard.topic == topic)
+
+
+def is_input(topic: str, kind: str) -> bool:
+    if "/drivor/" in topic:  # our own outputs
+        return False
+    return kind in INPUT_TYPES or (kind == channels.COMMAND_TYPE and "command" in topic)
+
+
+def survey_bag(bag: Bag, duration: float) -> Survey:
+    """`duration` [s] counts from the first image."""
+    survey = Survey(bag.types)
+    topics = {topic: topic for topic, kind in bag.types.items() if is_input(topic, kind)}
+    if odometry := survey.topics([channels.ODOMETRY_TYPE]):
+        topics[channels.ODOMETRY] = odometry[0]  # tells `play` which clock the stamps are on
+    has_images, end = bool(survey.topics(channels.IMAGE_TYPES)), None
+    for topic, message, now in play(bag, topics):
+        if topic == channels.ODOMETRY:
+            continue
+        if end is None and (bag.types[topic] in channels.IMAGE_TYPES or not has_images):
+            end = now + nanoseconds(duration)
+        if survey.full or (end is not None and now > end):
+            break
+        survey.add(topic, message, now)
+    survey.notes += bag.warnings
+    return survey

@@ -1,0 +1,1 @@
+"""Builds the outgoing messages, as rclpy's types or as rosbags'."""

@@ -1,0 +1,87 @@
+"""The node's inputs as messages, for whatever stands in for a vehicle."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import simplejpeg
+
+from drivor_ros.camera import Lens
+from drivor_ros.inputs.channels import IMAGE_TYPES, INFO_TYPE, ODOMETRY_TYPE, ROUTE_TYPE, TF_TYPES
+from drivor_ros.messages.basic import Types, header, pose, poses, quaternions, vector
+from drivor_ros.observation import Floats, Image
+
+
+def raw_image(types: Types, stamp: int, frame: str, image: Image) -> Any:
+    height, width, _ = image.shape
+    shape = {"height": height, "width": width, "step": 3 * width, "encoding": "rgb8"}
+    return types(IMAGE_TYPES[0])(header=header(types, stamp, frame), data=image.tobytes(), **shape)
+
+
+def jpeg_image(types: Types, stamp: int, frame: str, jpeg: bytes) -> Any:
+    return types(IMAGE_TYPES[1])(header=header(types, stamp, frame), format="jpeg", data=jpeg)
+
+
+def encode_jpeg(image: Image, quality: int = 85) -> bytes:
+    return bytes(simplejpeg.encode_jpeg(np.ascontiguousarray(image), quality))
+
+
+def camera_info(types: Types, stamp: int, frame: str, lens: Lens) -> Any:
+    (fx, fy), (cx, cy) = lens.focal, lens.centre
+    intrinsics = np.array([[fx, 0, cx], [0, fy, cy], [0, 0, 1]], np.float64)
+    pinhole = "rational_polynomial" if len(lens.distortion) > 5 else "plumb_bob"
+    return types(INFO_TYPE)(
+        header=header(types, stamp, frame),
+        width=lens.size[0],
+        height=lens.size[1],
+        distortion_model="equidistant" if lens.model == "fisheye" else pinhole,
+        d=list(lens.distortion),
+        k=intrinsics.ravel(),
+        r=np.eye(3).ravel(),
+        p=np.pad(intrinsics, ((0, 0), (0, 1))).ravel(),
+    )
+
+
+def odometry(
+    types: Types,
+    stamp: int,
+    frame: str,
+    where: Floats,
+    linear: Sequence[float],
+    angular: Sequence[float],
+) -> Any:
+    twist = types("geometry_msgs/msg/Twist")(
+        linear=vector(types, *linear), angular=vector(types, *angular)
+    )
+    return types(ODOMETRY_TYPE)(
+        header=header(types, stamp, frame),
+        child_frame_id="base_link",
+        pose=types("geometry_msgs/msg/PoseWithCovariance")(pose=pose(types, where)),
+        twist=types("geometry_msgs/msg/TwistWithCovariance")(twist=twist),
+    )
+
+
+def route(types: Types, stamp: int, frame: str, line: Floats) -> Any:
+    """`line` is (N, 2)."""
+    tangents = np.gradient(line, axis=0)
+    planar = np.column_stack([line, np.arctan2(tangents[:, 1], tangents[:, 0])])
+    stamped, head = types("geometry_msgs/msg/PoseStamped"), header(types, stamp, frame)
+    placed = [stamped(header=head, pose=where) for where in poses(types, np.eye(4), planar)]
+    return types(ROUTE_TYPE)(header=head, poses=placed)
+
+
+def transforms(types: Types, stamp: int, parent: str, children: Mapping[str, Floats]) -> Any:
+    """`children` maps each frame to its pose (4, 4) in `parent`."""
+    return types(TF_TYPES[0])(
+        transforms=[
+            types("geometry_msgs/msg/TransformStamped")(
+                header=header(types, stamp, parent),
+                child_frame_id=child,
+                transform=types("geometry_msgs/msg/Transform")(
+                    translation=vector(types, *matrix[:3, 3]),
+                    rotation=quaternions(types, matrix[None, :3, :3])[0],
+                ),
+            )
+            for child, matrix in children.items()
+        ]
+    )

@@ -1,0 +1,58 @@
+"""Statuses to `/diagnostics` and to the log."""
+
+import time
+from collections.abc import Callable
+
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from rclpy.node import Node
+
+from drivor_ros.problems import Cause, Severity
+from drivor_ros.status import Status
+
+_PERIOD = 0.5  # [s]
+_LOG_AGAIN = 10.0  # [s] before a cause that keeps coming back is logged again
+
+
+class Diagnostics:
+    def __init__(self, node: Node) -> None:
+        self._node = node
+        self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
+        self._published = 0.0
+        self._causes: list[Cause] = []
+        self._last_seen: dict[tuple[str, Cause], float] = {}
+
+    def update(self, planner: Status, details: Callable[[], list[Status]]) -> None:
+        """Publishes periodically, and at once when the planner's state changes."""
+        causes, now = [problem.cause for problem in planner.problems], time.monotonic()
+        if causes == self._causes and now - self._published < _PERIOD:
+            return
+        self._causes, self._published = causes, now
+        statuses = [planner, *details()]
+        array = DiagnosticArray(status=[self._convert(status) for status in statuses])
+        array.header.stamp = self._node.get_clock().now().to_msg()
+        self._publisher.publish(array)
+        for status in statuses:
+            self._log(status, now)
+
+    def _convert(self, status: Status) -> DiagnosticStatus:
+        node = self._node.get_fully_qualified_name().lstrip("/")
+        return DiagnosticStatus(
+            level=bytes([status.severity]),
+            name=f"{node}: {status.name}",
+            message=status.message,
+            hardware_id=node,
+            values=[KeyValue(key=key, value=str(value)) for key, value in status.values.items()],
+        )
+
+    def _log(self, status: Status, now: float) -> None:
+        for problem in status.problems:
+            if status.name != "planner" and problem.cause in self._causes:
+                continue
+            key = status.name, problem.cause
+            if now - self._last_seen.get(key, -_LOG_AGAIN) >= _LOG_AGAIN:
+                # Two lines, since rclpy binds a severity to each calling line.
+                if problem.cause.severity == Severity.ERROR:
+                    self._node.get_logger().error(str(problem))
+                else:
+                    self._node.get_logger().warning(str(problem))
+            self._last_seen[key] = now

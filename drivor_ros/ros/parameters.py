@@ -1,0 +1,90 @@
+"""The settings as ROS parameters."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from rcl_interfaces.msg import (
+    FloatingPointRange,
+    IntegerRange,
+    ParameterDescriptor,
+    SetParametersResult,
+)
+from rclpy.exceptions import ParameterNotDeclaredException
+from rclpy.node import Node
+from rclpy.parameter import Parameter
+
+from drivor_ros.errors import SettingsError
+from drivor_ros.settings.file import make_settings
+from drivor_ros.settings.section import Entry, entries
+from drivor_ros.settings.styles import CUSTOM
+
+
+class Parameters:
+    """`node` must have declared its overrides automatically: that is how a mistyped name shows."""
+
+    def __init__(self, node: Node, given: Mapping[str, Any], on_change: Callable[[], None]) -> None:
+        overrides = {name: p.value for name, p in node.get_parameters_by_prefix("").items()}
+        self.settings = make_settings({**given, **overrides})
+        self._on_change = on_change
+        self._is_declared = node.has_parameter
+        self._live = {entry.name for entry in entries(self.settings) if entry.live}
+        for entry in entries(self.settings):
+            if node.has_parameter(entry.name):
+                node.undeclare_parameter(entry.name)
+            node.declare_parameter(entry.name, entry.value, _describe(entry), ignore_override=True)
+        if "use_sim_time" in given and not overrides.get("use_sim_time"):
+            node.set_parameters([Parameter("use_sim_time", value=given["use_sim_time"] is True)])
+        node.add_pre_set_parameters_callback(self._complete)
+        node.add_on_set_parameters_callback(self._validate)
+        node.add_post_set_parameters_callback(self._apply)
+
+    def _changes(self, parameters: list[Parameter]) -> dict[str, Any]:
+        return {p.name: p.value for p in parameters if p.name in self._live}
+
+    def _complete(self, parameters: list[Parameter]) -> list[Parameter]:
+        """Store integers as doubles, and keep the style and the weights in step."""
+        # rclpy's own refusal of an unknown name does not say which.
+        if unknown := {p.name: 0 for p in parameters if not self._is_declared(p.name)}:
+            try:
+                self.settings.updated(unknown)
+            except SettingsError as error:
+                raise ParameterNotDeclaredException(str(error)) from None
+        changes = self._changes(parameters)
+        if any(name.startswith("weights.") for name in changes):
+            changes.setdefault("style", CUSTOM)
+        try:
+            values = self.settings.updated(changes).flat()
+        except SettingsError:
+            return parameters  # `_validate` gives the reason
+        before = self.settings.flat()
+        moved = [name for name in values if name in changes or values[name] != before[name]]
+        others = [p for p in parameters if p.name not in self._live]
+        return [*others, *(Parameter(name, value=values[name]) for name in moved)]
+
+    def _validate(self, parameters: list[Parameter]) -> SetParametersResult:
+        try:
+            self.settings.updated(self._changes(parameters))
+        except SettingsError as error:
+            return SetParametersResult(successful=False, reason=str(error))
+        return SetParametersResult(successful=True)
+
+    def _apply(self, parameters: list[Parameter]) -> None:
+        if changes := self._changes(parameters):
+            self.settings = self.settings.updated(changes)
+            self._on_change()
+
+
+def _describe(entry: Entry) -> ParameterDescriptor:
+    descriptor = ParameterDescriptor(
+        description=entry.description + (f" [{entry.unit}]" if entry.unit else ""),
+        additional_constraints=", ".join(entry.choices),
+        read_only=not entry.live,
+        dynamic_typing=entry.live and isinstance(entry.value, float),  # so that 5 may mean 5.0
+    )
+    if entry.bounds and isinstance(entry.value, float):
+        low, high = map(float, entry.bounds)
+        descriptor.floating_point_range = [FloatingPointRange(from_value=low, to_value=high)]
+    elif entry.bounds:
+        low, high = map(int, entry.bounds)
+        descriptor.integer_range = [IntegerRange(from_value=low, to_value=high, step=1)]
+    return descriptor

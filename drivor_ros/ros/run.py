@@ -1,0 +1,49 @@
+"""Runs the node as a process."""
+
+import os
+import sys
+import threading
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from typing import Any
+
+from rclpy.executors import SingleThreadedExecutor
+
+from drivor_ros.ros.node import DrivorNode
+from drivor_ros.ros.session import keep_image_buffers, ros_session
+
+
+def run_node(given: Mapping[str, Any], ros_arguments: Sequence[str]) -> None:
+    # A thread that wants the interpreter waits this long for one that draws; the default is 5 ms.
+    sys.setswitchinterval(0.0005)
+    stop = threading.Event()
+    with ros_session(ros_arguments), ThreadPoolExecutor(1, "executor") as threads:
+        node = DrivorNode(given)
+        spinning = threads.submit(_spin, node, stop)
+        try:
+            with suppress(KeyboardInterrupt):
+                # Slow, and on this thread so that Ctrl-C unwinds a download.
+                from drivor_ros.planner import load_engine
+
+                engine = load_engine(node.parameters.settings)
+                keep_image_buffers()
+                node.start(engine)
+                spinning.exception()
+        finally:
+            stop.set()
+        if not spinning.result():
+            # The interpreter cannot shut down cleanly around a thread that is inside the network.
+            sys.stdout.flush()
+            os._exit(0)
+
+
+def _spin(node: DrivorNode, stop: threading.Event) -> bool:
+    executor = SingleThreadedExecutor()
+    executor.add_node(node)
+    try:
+        while not stop.is_set():
+            executor.spin_once()
+    finally:
+        idle = node.close()
+    return idle

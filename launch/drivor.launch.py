@@ -1,0 +1,53 @@
+"""Starts the planning node, and on request RViz and a bag's replay."""
+
+from pathlib import Path
+
+from ament_index_python.packages import get_package_share_directory
+from launch import LaunchDescription
+from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
+from launch_ros.actions import Node
+
+CONFIG = Path(get_package_share_directory("drivor_ros")) / "config"
+ARGUMENTS = {
+    "checkpoint": ("", "A file or a name; by default the config's, or nav1"),
+    "config": (str(CONFIG / "drivor.yaml"), "A parameter file"),
+    "style": ("", "A driving style; by default the config's, or balanced"),
+    "namespace": ("", "For the node and its relative topics"),
+    "bag": ("", "A bag to replay in lock-step; implies use_sim_time"),
+    "use_sim_time": ("false", "Follow /clock"),
+    "rviz": ("false", "Show the plan in RViz"),
+}
+SWITCH = ["true", "false", "True", "False"]
+
+
+def start(context):
+    given = context.launch_configurations
+    simulated = given["use_sim_time"].lower() == "true" or bool(given["bag"])
+    shared = {"namespace": given["namespace"], "output": "screen", "emulate_tty": True}
+    timed = {**shared, "parameters": [{"use_sim_time": simulated}]}
+    drivor = {"package": "drivor_ros", "executable": "drivor"}
+    options = [
+        f"--{name}={given[name]}" for name in ("config", "checkpoint", "style") if given[name]
+    ]
+    actions = [Node(**drivor, **timed, arguments=["node", *options], on_exit=Shutdown())]
+    if given["bag"]:
+        # With RViz open, the last plan stays up to be looked at and re-ranked.
+        ending = [] if given["rviz"].lower() == "true" else Shutdown()
+        actions.append(Node(**drivor, **shared, arguments=["replay", given["bag"]], on_exit=ending))
+    if given["rviz"].lower() == "true":
+        display = ["-d", str(CONFIG / "drivor.rviz")]
+        actions.append(Node(package="rviz2", executable="rviz2", **timed, arguments=display))
+    return actions
+
+
+def generate_launch_description():
+    declared = [
+        DeclareLaunchArgument(
+            name,
+            default_value=default,
+            description=text,
+            choices=SWITCH if default in SWITCH else None,
+        )
+        for name, (default, text) in ARGUMENTS.items()
+    ]
+    return LaunchDescription([*declared, OpaqueFunction(function=start)])

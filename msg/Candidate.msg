@@ -1,0 +1,22 @@
+# Indices into sub_scores and Plan.weights.
+uint8 COLLISION=0
+uint8 DRIVABLE_AREA=1
+uint8 DIRECTION=2
+uint8 TTC=3
+uint8 PROGRESS=4
+uint8 COMFORT=5
+
+# Poses at 0.5, 1.0 ... 4.0 s in the frame of Plan.origin, in metres and radians.
+float64[8] x
+float64[8] y
+float64[8] heading
+
+# As the network predicts them, from 0 (bad) to 1 (good).
+float64[6] sub_scores
+
+# With p the sub-scores and w the weights:
+# w0 ln p0 + w1 ln p1 + w2 ln p2 + ln(w3 p3 + w4 p4 + w5 p5)
+float64 total
+
+# Why the guard discarded it. Empty if it could be selected.
+string discarded

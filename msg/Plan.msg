@@ -1,0 +1,36 @@
+# One frame's candidates and the choice among them.
+
+# The capture time, and the odometry's frame.
+std_msgs/Header header
+
+# The rear axle at the capture time. The candidates are relative to it.
+geometry_msgs/Pose origin
+
+Candidate[] candidates
+
+# Index into candidates; -1 when the plan is withdrawn.
+int32 selected
+
+# Why the plan is withdrawn. Otherwise empty.
+string withdrawn
+
+# The network expects even the selected candidate to cause a collision.
+bool collision_likely
+
+# At each pose of the path with the same stamp, in m/s and m/s^2.
+float64[] speeds
+float64[] accelerations
+
+# The weights are in the order of Candidate.sub_scores.
+string style
+float64[6] weights
+
+# What the network was told. The source is "command", "route" or "default".
+string command
+string command_source
+geometry_msgs/Vector3 ego_velocity
+geometry_msgs/Vector3 ego_acceleration
+
+Timing[] timings
+string checkpoint
+string checkpoint_sha256

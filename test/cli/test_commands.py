@@ -1,0 +1,108 @@
+import json
+import subprocess
+import sys
+
+import numpy as np
+import PIL.Image
+import pytest
+
+from drivor_ros.benchmark.references import encoder_flop
+from drivor_ros.camera import NUPLAN_RIG
+from drivor_ros.model.architecture import Architecture
+from drivor_ros.observation import CAMERAS
+from drivor_ros.settings.file import load_settings
+from support.drives import IMAGES, Motion, calibration, drive, save_bag
+
+
+@pytest.fixture
+def folder(tmp_path):
+    for name, image in IMAGES.items():
+        PIL.Image.fromarray(image).save(tmp_path / f"{name.title()}.PNG")
+    return tmp_path
+
+
+def test_help_imports_nothing_heavy():
+    script = (
+        "import sys, drivor_ros.cli.main as m\ntry: m.main(['-h'])\nfinally: print(*sys.modules)"
+    )
+    words = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout
+    assert "doctor" in words
+    assert not {"numpy", "torch", "rclpy", "pydantic"} & set(words.split())
+
+
+def test_plan(drivor, folder, tiny):
+    words = "plan", folder, "--velocity", 30, -0.1, "--checkpoint", tiny, "--precision", "fp32"
+    result = json.loads(drivor(*words, "--json").out)  # unguarded: nothing fits 30 m/s
+    assert (np.shape(result["candidates"]), np.shape(result["logits"])) == ((64, 8, 3), (64, 6))
+    assert result["selected"] == np.argmax(result["scores"])
+    assert f"Candidate {result['selected']} of 64" in drivor(*words).out
+
+
+def test_plan_errors_are_one_line(drivor, folder, tiny):
+    def error(*words):
+        result = drivor("plan", folder, "--velocity", 5, 0, "--checkpoint", tiny, *words)
+        assert result.code == 1
+        return result.err.splitlines()[-1]
+
+    assert "left, straight, right" in error("--command", "lft")
+    assert "finite" in error("--acceleration", "nan", 0)
+    assert "balanced" in error("--style", "sporty")
+    assert "'fp32'" in error("--precision", "int4")
+    assert "absent.yaml" in error("--config", "absent.yaml")
+    (folder / "left.jpg").write_text("not a picture")
+    assert "could each be the left image" in error()
+    (folder / "Left.PNG").unlink()
+    assert "left.jpg: it is not a JPEG" in error()
+    (folder / "left.jpg").unlink()
+    assert "needs an image from: left" in error("--precision", "fp32")
+
+
+def test_bench_reports_stages_and_references(drivor, tiny):
+    words = "bench", "--checkpoint", tiny, "--frames", 3, "--precision", "fp32", "--json"
+    result = json.loads(drivor(*words).out)
+    assert list(result["stages"]) == ["resize", "encoder", "decoder", "choice"]
+    assert result["frame"]["samples"] == 3
+    ratio = result["references"]["baseline"]["p50_ms"] / result["frame"]["p50_ms"]
+    assert result["speedup"]["baseline"] == pytest.approx(ratio, abs=0.01)
+    assert encoder_flop(Architecture()) == pytest.approx(1690e9, rel=0.005)
+
+
+def test_doctor_finds_cameras_by_their_geometry(drivor, tmp_path):
+    topics = {"odometry": "/ins/odom"}
+    for number, name in zip((3, 0, 1, 2), CAMERAS, strict=True):
+        topics |= {name: f"/cam{number}/image_raw", f"{name}_info": f"/info/{number}"}
+    bag = save_bag(tmp_path / "bag", calibration(NUPLAN_RIG) + drive(), topics)
+    result = drivor("doctor", bag, "--out", tmp_path / "car.yaml")
+    assert result.code == 0
+    assert "10 of 10 could be planned on" in result.out
+    found = load_settings(tmp_path / "car.yaml")
+    assert found.odometry.topic == "/ins/odom"
+    for name in CAMERAS:
+        camera = found.cameras[name]
+        assert (camera.topic, camera.calibration_topic) == (topics[name], topics[f"{name}_info"])
+    (tmp_path / "car.yaml").write_text("mine")
+    assert "no config was written" in drivor("doctor", bag, "--out", tmp_path / "car.yaml").out
+    assert (tmp_path / "car.yaml").read_text() == "mine"
+
+
+def test_doctor_finds_cameras_by_name_and_says_what_is_wrong(drivor, tmp_path):
+    names = ("CAM_FRONT", "CAM_REAR", "CAM_FRONT_LEFT", "CAM_FRONT_RIGHT")
+    topics = {camera: f"/{name}/image" for camera, name in zip(CAMERAS, names, strict=True)}
+    events = drive(Motion(10))
+    for message in (message for role, message, _ in events if role == "odometry"):
+        message.twist.twist.linear.x *= 3.6
+    result = drivor("doctor", save_bag(tmp_path / "bag", events, topics), "--out", tmp_path / "a")
+    assert result.code == 1
+    assert "Twist disagrees" in result.out
+    assert [load_settings(tmp_path / "a").cameras[name].topic for name in CAMERAS] == [
+        *topics.values()
+    ]
+
+
+def test_doctor_lists_what_a_bag_without_cameras_has(drivor, shared, tmp_path):
+    result = drivor(
+        "doctor", shared / "data/bags/fiducials/aruco_images.bag", "--out", tmp_path / "a"
+    )
+    assert result.code == 1
+    assert "/odom does not exist" in result.out
+    assert "compressed" in result.out

@@ -1,0 +1,71 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+# Before rclpy starts: a test's path must never reach a real car.
+os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+os.environ["ROS_DOMAIN_ID"] = str(20 + os.getpid() % 80)
+for name in ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER", "FASTRTPS_DEFAULT_PROFILES_FILE"):
+    os.environ.pop(name, None)
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    os.environ["DRIVOR_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+    os.environ["ROS_LOG_DIR"] = str(tmp_path_factory.mktemp("ros_log"))
+
+
+@pytest.fixture(scope="session")
+def shared():
+    from support import SHARED
+
+    if not SHARED.is_dir():
+        pytest.skip(f"the reference data is not at {SHARED}; set DRIVOR_SHARED")
+    return SHARED
+
+
+@pytest.fixture(scope="session")
+def standin(shared, tmp_path_factory):
+    """A full-size checkpoint in the authors' format."""
+    path = tmp_path_factory.mktemp("standin") / "standin.pth"
+    subprocess.run([sys.executable, shared / "reference/standin_checkpoint.py", path], check=True)
+    return path
+
+
+@pytest.fixture(scope="session")
+def tiny(tmp_path_factory) -> Path:
+    """A small checkpoint whose candidates go at about 5 m/s."""
+    from support.networks import save_tiny
+
+    return save_tiny(tmp_path_factory.mktemp("tiny") / "tiny.safetensors")
+
+
+@pytest.fixture(scope="session")
+def tiny_engine(tiny):
+    from drivor_ros.model.checkpoint import load_checkpoint
+    from drivor_ros.runtime.engine import Engine
+
+    return Engine(load_checkpoint(tiny), "cpu", "fp32")
+
+
+@pytest.fixture
+def drivor(capsys):
+    """Runs the command line in this process."""
+    from types import SimpleNamespace
+
+    from drivor_ros.cli.main import main
+
+    def run(*words):
+        capsys.readouterr()
+        code = main([str(word) for word in words])
+        out, err = capsys.readouterr()
+        return SimpleNamespace(code=code, out=out, err=err)
+
+    return run

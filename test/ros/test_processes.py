@@ -1,0 +1,121 @@
+"""The installed command, in processes of its own."""
+
+import json
+import shutil
+import signal
+import subprocess
+
+import numpy as np
+import psutil
+import pytest
+
+from drivor_ros.bags.types import bag_type
+from drivor_ros.messages import sensors
+from drivor_ros.stamps import nanoseconds
+from support import ROOT
+from support.drives import drive, save_bag
+from support.graph import DRIVOR, process
+
+
+def node(car, *words, **options):
+    ros = "--ros-args", "-r", f"__ns:={car.namespace}", "-p", "use_sim_time:=true"
+    return process(*DRIVOR, "node", *words, *ros, **options)
+
+
+def replay(car, bag):
+    words = "replay", bag, "--ros-args", "-r", f"__ns:={car.namespace}"
+    with process(*DRIVOR, *words, stdout=subprocess.PIPE) as player:
+        car.wait(lambda: player.poll() is not None, timeout=200)
+        car.pause(0.2)
+        assert player.returncode == 0
+        return player.stdout.read()
+
+
+def test_a_replayed_bag_gives_the_path_of_drivor_plan(
+    car, shared, standin, drivor, tmp_path, plan_messages
+):
+    def frame(t):
+        return shared / "data/nuplan_clips/street" / f"{round((t - 100) * 10):02}"
+
+    def jpeg(name, t):
+        data = (frame(t) / f"{name}.jpg").read_bytes()
+        return sensors.jpeg_image(bag_type, nanoseconds(t), name, data)
+
+    bag = save_bag(tmp_path / "bag", drive(frames=3, image=jpeg))
+    words = "--velocity", 5, 0, "--acceleration", 0, 0, "--command", "straight", "--json"
+    expected = json.loads(drivor("plan", frame(100.2), *words, "--checkpoint", standin).out)
+    with node(car, "--checkpoint", standin) as child:
+        assert "Planned 3 of 3 frames" in replay(car, bag)
+        assert len(car.paths) == 3
+        path = [(p.pose.position.x - 1, p.pose.position.y) for p in car.paths[-1].poses[5::5]]
+        chosen = np.array(expected["candidates"][expected["selected"]])
+        np.testing.assert_allclose(path, chosen[:, :2], atol=1e-3)
+        assert car.plans[-1].selected == expected["selected"]
+
+        car.set({"weights.collision": 0})
+        car.wait(lambda: len(car.plans) == len(car.paths) == 4)
+        assert car.plans[-1].selected != expected["selected"]
+        assert car.paths[-1].poses[-1] != car.paths[-2].poses[-1]
+        if "cuda" not in car.statuses["network"].message.lower():
+            assert psutil.Process(child.pid).memory_info().rss < 2e9
+
+
+def test_replay_gets_past_refused_frames_and_ctrl_c_withdraws(car, tiny, tmp_path):
+    events = drive(frames=12)
+    backs = [event for event in events if event[0] == "back"]
+    backs[2][1].encoding = "32FC1"
+    events = [event for event in events if event is not backs[5] and event is not backs[11]]
+    (tmp_path / "car.yaml").write_text("/**:\n  ros__parameters:\n    weights: {ttc: 4}\n")
+    words = "--checkpoint", tiny, "--precision", "fp32", "--ros-args", "--params-file"
+    with node(car, *words, tmp_path / "car.yaml", stderr=subprocess.PIPE) as child:
+        report = replay(car, save_bag(tmp_path / "bag", events))
+        assert "Planned 9 of 12 frames" in report
+        assert "1 x Image refused: back" in report
+        assert car.get("weights.ttc").double_value == 4
+        assert car.paths[-1].poses
+        child.send_signal(signal.SIGINT)
+        car.withdrawn()
+        assert child.wait(20) == 0
+        assert "Traceback" not in child.stderr.read()
+
+
+@pytest.mark.parametrize(
+    ("words", "reason"),
+    [
+        (["--ros-args", "-p", "weights.tcc:=1.0"], "did you mean weights.ttc?"),
+        (["--ros-args", "-p", "weights.ttc:=-1"], "weights.ttc cannot be -1"),
+        (["--ros-args", "--params-file", "absent.yaml"], "absent.yaml"),
+        (["--checkpoint", "absent.pth"], "neither a file nor one of nav1"),
+    ],
+)
+def test_a_bad_start_ends_with_one_line(words, reason):
+    result = subprocess.run([*DRIVOR, "node", *words], capture_output=True, text=True, timeout=100)
+    assert result.returncode == 1
+    assert reason in result.stderr.splitlines()[-1]
+    assert "Traceback" not in result.stderr
+
+
+def test_doctor_examines_a_live_graph(car, tmp_path):
+    car.power_on()
+    words = "doctor", "--duration", 2, "--out", tmp_path / "car.yaml"
+    with process(*DRIVOR, *words, stdout=subprocess.PIPE) as doctor:
+        while doctor.poll() is None:
+            car.frame(wait=False)
+        assert "could be planned on" in doctor.stdout.read()
+    config = (tmp_path / "car.yaml").read_text()
+    assert f"{car.namespace}/camera/left/image" in config
+    assert "use_sim_time: true" in config
+
+
+def test_the_launch_file_replays_a_bag(car, tiny, tmp_path):
+    pytest.importorskip("launch_ros")
+    if not shutil.which("ros2"):
+        pytest.skip("ros2 is not on the PATH")
+    given = {"checkpoint": tiny, "style": "navsim_v1", "namespace": car.namespace}
+    given["bag"] = save_bag(tmp_path / "a bag", drive(frames=5))
+    words = (f"{name}:={value}" for name, value in given.items())
+    with process("ros2", "launch", ROOT / "launch/drivor.launch.py", *words) as launch:
+        car.wait(lambda: launch.poll() is not None, timeout=120)
+    assert launch.returncode == 0
+    assert [len(path.poses) for path in car.paths] == [41] * 5 + [0]
+    assert car.plans[0].style == "navsim_v1"

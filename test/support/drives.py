@@ -1,0 +1,85 @@
+"""Made-up drives as streams of (role, message, now), in rosbags' or rclpy's types."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from drivor_ros.bags.types import bag_type
+from drivor_ros.bags.writer import write_bag
+from drivor_ros.geometry import planar, rigid
+from drivor_ros.inputs.channels import channels
+from drivor_ros.inputs.collector import Capture, Collector
+from drivor_ros.messages import sensors
+from drivor_ros.observation import CAMERAS
+from drivor_ros.runtime.parity import probe
+from drivor_ros.settings.schema import Settings
+from drivor_ros.stamps import nanoseconds
+
+IMAGES = probe(CAMERAS, (160, 90)).images
+TOPICS = {channel.role: channel.full_name() for channel in channels(Settings(), CAMERAS)}
+
+
+@dataclass
+class Motion:
+    """Round a circle, or straight on, from `start` at t = 100 s."""
+
+    speed: float = 5.0
+    yaw_rate: float = 0.0
+    acceleration: float = 0.0
+    start: tuple = (0.0, 0.0, 0.0)
+    ahead: float = 0.0  # of the axle: the point that odometry describes
+
+    def pose(self, t):
+        along = (self.speed + self.acceleration * (t - 100) / 2) * (t - 100)
+        turn = self.yaw_rate * (t - 100)
+        chord = along * np.sinc(turn / (2 * np.pi))
+        return planar(*self.start) @ planar(
+            chord * np.cos(turn / 2), chord * np.sin(turn / 2), turn
+        )
+
+    def odometry(self, t, types=bag_type, stamp=None):
+        linear = self.speed + self.acceleration * (t - 100), self.yaw_rate * self.ahead
+        where = self.pose(t) @ planar(self.ahead, 0, 0)
+        stamp = nanoseconds(t) if stamp is None else stamp
+        return sensors.odometry(types, stamp, "odom", where, linear, (0, 0, self.yaw_rate))
+
+
+def image(name, t, types=bag_type):
+    return sensors.raw_image(types, nanoseconds(t), f"{name}_optical", IMAGES[name])
+
+
+def drive(motion=None, start=100.0, frames=10, image=image, odometry_rate=50):
+    """Cameras at 10 Hz from `start`, with odometry from just before until just after."""
+    motion = motion or Motion()
+    ticks = np.arange(-0.2 * odometry_rate, (frames / 10 + 0.05) * odometry_rate)
+    events = [
+        ("odometry", motion.odometry(t), nanoseconds(t)) for t in start + ticks / odometry_rate
+    ]
+    for t in start + np.arange(frames) / 10:
+        events += [(name, image(name, t), nanoseconds(t + 0.01)) for name in CAMERAS]
+    return sorted(events, key=lambda event: event[2])
+
+
+def calibration(rig, t=99.0, types=bag_type):
+    stamp = nanoseconds(t)
+    mounts = {f"{n}_optical": rigid(np.array(c.rotation), c.position) for n, c in rig.items()}
+    infos = [
+        (f"{name}_info", sensors.camera_info(types, stamp, f"{name}_optical", camera.lens), stamp)
+        for name, camera in rig.items()
+    ]
+    return [*infos, ("tf_static", sensors.transforms(bag_type, stamp, "base_link", mounts), stamp)]
+
+
+def collect(events, changes=None, collector=None):
+    """The captures, and the problems of the dropped frames."""
+    collector = collector or Collector(Settings().updated(changes or {}), CAMERAS)
+    outcomes = [outcome for event in events for outcome in collector.add(*event)]
+    captures = [outcome for outcome in outcomes if isinstance(outcome, Capture)]
+    return captures, [outcome.problem for outcome in outcomes if not isinstance(outcome, Capture)]
+
+
+def save_bag(path, events, topics=None):
+    with write_bag(path) as write:
+        for role, message, now in events:
+            write((TOPICS | (topics or {}))[role], now, message)
+    return path
