@@ -1,5 +1,5 @@
 SHELL := bash
-.PHONY: setup test lint docs
+.PHONY: setup demo test lint docs
 
 RUN := . install/env.bash &&
 
@@ -9,6 +9,9 @@ setup: install/env.bash
 install/env.bash: scripts/setup pyproject.toml constraints.txt CMakeLists.txt package.xml \
 		$(wildcard msg/*) config launch $(shell find drivor_ros -type d ! -name __pycache__)
 	scripts/setup dev
+
+demo: setup
+	$(RUN) drivor demo --ros
 
 test: setup
 	$(RUN) python -m pytest $(ARGS)

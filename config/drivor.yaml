@@ -138,3 +138,15 @@
     autoware:
       # Deceleration of a withdrawal's trajectory [m/s²]
       braking: 2.5
+    objects:
+      # For evaluation and training: other road users. Empty finds the topic by its type
+      topic: ""
+    map:
+      # For evaluation and training: GeoJSON or Lanelet2 (.osm)
+      file: ""
+      # Without a file: GeoJSON in a std_msgs/String
+      topic: "map/geojson"
+      # The map's frame; empty means the odometry's
+      frame: "map"
+      # For a map in latitudes and longitudes: utm, mgrs, or its origin as 'LAT LON'
+      projection: ""

@@ -1,13 +1,16 @@
 """A calibrated camera, and the rig that the published weights were trained on."""
 
-from typing import Literal, Self
+import json
+from pathlib import Path
+from typing import Any, Literal, Self
 
 import cv2
 import numpy as np
 from pydantic import BaseModel, ConfigDict, PositiveFloat, PositiveInt, model_validator
 from scipy.spatial.transform import Rotation
 
-from drivor_ros.observation import Floats
+from drivor_ros.errors import InputError
+from drivor_ros.observation import CAMERAS, Floats
 
 Vector = tuple[float, float, float]
 
@@ -31,6 +34,11 @@ class Lens(BaseModel):
         if len(self.distortion) not in _COEFFICIENT_COUNTS[self.model]:
             raise ValueError(f"{len(self.distortion)} coefficients do not fit a {self.model} lens")
         return self
+
+    @property
+    def intrinsics(self) -> Floats:
+        (fx, fy), (cx, cy) = self.focal, self.centre
+        return np.array([[fx, 0, cx], [0, fy, cy], [0, 0, 1]], np.float64)
 
     def resized(self, size: tuple[int, int]) -> Self:
         """The same lens, for its image scaled to `size`."""
@@ -97,6 +105,28 @@ def optical_rotation(roll: float, pitch: float, yaw: float) -> Floats:
     """Optical frame to vehicle, for a camera turned by these degrees. Positive pitch looks down."""
     body: Floats = Rotation.from_euler("xyz", [roll, pitch, yaw], degrees=True).as_matrix()
     return body @ _OPTICAL_TO_BODY
+
+
+def read_rig(path: Path) -> dict[str, Camera]:
+    """JSON: by name, `size`, `intrinsics`, `distortion`, `rotation` and `translation`."""
+
+    def camera(fields: dict[str, Any]) -> Camera:
+        (fx, _, cx), (_, fy, cy), _ = fields["intrinsics"]
+        distortion = fields.get("distortion", ())
+        lens = Lens(size=fields["size"], focal=(fx, fy), centre=(cx, cy), distortion=distortion)
+        if abs(np.linalg.det(fields["rotation"]) - 1) > 0.01:
+            raise ValueError("a rotation is not one")
+        return Camera(lens=lens, rotation=fields["rotation"], position=fields["translation"])
+
+    try:
+        cameras = json.loads(path.read_bytes())
+        return {name: camera(cameras[name]) for name in CAMERAS}
+    except KeyError as error:
+        raise InputError(f"the rig {path} lacks {error}") from error
+    except (ValueError, TypeError) as error:
+        raise InputError(
+            f"cannot read the rig {path}: {' '.join(str(error).split())[:200]}"
+        ) from error
 
 
 def _nuplan_camera(yaw: float, position: Vector) -> Camera:

@@ -1,9 +1,11 @@
 """Where the project keeps files, and how it writes them."""
 
+import hashlib
 import os
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 
 from platformdirs import user_cache_path
@@ -14,6 +16,14 @@ from drivor_ros.errors import DrivorError
 def cache_dir() -> Path:
     """Holds downloaded weights and compiled models."""
     return Path(os.environ.get("DRIVOR_CACHE") or user_cache_path("drivor_ros")).expanduser()
+
+
+@cache
+def source_digest(*parts: str) -> str:
+    """Of these folders or files of the package: a cache that they fill must go when they change."""
+    places = [Path(__file__).parent / part for part in parts]
+    sources = (file for p in places for file in (sorted(p.glob("*.py")) if p.is_dir() else [p]))
+    return hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()
 
 
 def shipped_config(name: str) -> Path:

@@ -24,7 +24,8 @@ def candidate_colours(plan: Plan, by: str = "total") -> Image:
         levels = plan.totals.argsort().argsort() / max(len(plan.totals) - 1, 1)
     else:
         levels = plan.sub_scores[:, SUB_SCORES.index(by)]
-    colours = cv2.applyColorMap((255 * levels).astype(np.uint8), cv2.COLORMAP_PLASMA)[:, 0, ::-1]
+    column = (55 + 200 * levels[:, None]).astype(np.uint8)  # the map's start is too dark to see
+    colours = cv2.applyColorMap(column, cv2.COLORMAP_PLASMA)[:, 0, ::-1]
     return np.where(np.equal(plan.faults, "")[:, None], colours, _DISCARDED_COLOUR).astype(np.uint8)
 
 

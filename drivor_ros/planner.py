@@ -1,6 +1,7 @@
 """The Python API: images and the car's motion in, a plan out. It needs no ROS."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import Self
 
@@ -14,6 +15,9 @@ from drivor_ros.settings.schema import Settings
 
 def load_engine(settings: Settings) -> Engine:
     return Engine(load_checkpoint(settings.checkpoint), settings.device, settings.precision)
+
+
+shared_engine = lru_cache(maxsize=1)(load_engine)  # for a process that runs many jobs
 
 
 class Planner:

@@ -169,6 +169,11 @@ class Cause(Enum):
         "Acceleration topic not used",
         "It is derived from odometry meanwhile. Check its publisher.",
     )
+    SIMULATOR_ONLY = (
+        Severity.WARN,
+        "For the simulator only",
+        "Never drive a real vehicle with it: choose another `checkpoint`.",
+    )
     PRECISION_REFUSED = (
         Severity.WARN,
         "Running in fp32",

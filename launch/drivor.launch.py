@@ -1,10 +1,16 @@
-"""Starts the planning node, and on request RViz and a bag's replay."""
+"""Starts the planning node, and on request RViz, a bag's replay or the simulator."""
 
 from pathlib import Path
 
 from ament_index_python.packages import get_package_share_directory
 from launch import LaunchDescription
-from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
+from launch.actions import (
+    DeclareLaunchArgument,
+    OpaqueFunction,
+    SetEnvironmentVariable,
+    Shutdown,
+    UnsetEnvironmentVariable,
+)
 from launch_ros.actions import Node
 
 CONFIG = Path(get_package_share_directory("drivor_ros")) / "config"
@@ -14,6 +20,7 @@ ARGUMENTS = {
     "style": ("", "A driving style; by default the config's, or balanced"),
     "namespace": ("", "For the node and its relative topics"),
     "bag": ("", "A bag to replay in lock-step; implies use_sim_time"),
+    "demo": ("false", "Drive the simulator, in /demo and on localhost only"),
     "use_sim_time": ("false", "Follow /clock"),
     "rviz": ("false", "Show the plan in RViz"),
 }
@@ -22,14 +29,24 @@ SWITCH = ["true", "false", "True", "False"]
 
 def start(context):
     given = context.launch_configurations
-    simulated = given["use_sim_time"].lower() == "true" or bool(given["bag"])
+    demo, actions = given["demo"].lower() == "true", []
+    if demo and given["bag"]:
+        raise ValueError("give demo:=true or bag:=, not both")
+    if demo:
+        given = {**given, "namespace": "demo", "checkpoint": given["checkpoint"] or "demo"}
+        actions.append(SetEnvironmentVariable("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST"))
+        actions += map(UnsetEnvironmentVariable, ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER"))
+    simulated = given["use_sim_time"].lower() == "true" or bool(given["bag"]) or demo
     shared = {"namespace": given["namespace"], "output": "screen", "emulate_tty": True}
     timed = {**shared, "parameters": [{"use_sim_time": simulated}]}
     drivor = {"package": "drivor_ros", "executable": "drivor"}
     options = [
         f"--{name}={given[name]}" for name in ("config", "checkpoint", "style") if given[name]
     ]
-    actions = [Node(**drivor, **timed, arguments=["node", *options], on_exit=Shutdown())]
+    actions.append(Node(**drivor, **timed, arguments=["node", *options], on_exit=Shutdown()))
+    if demo:
+        episodes = ["sim", "node", "--seeds=200000:300000", "--seconds=40"]
+        actions.append(Node(**drivor, **shared, arguments=episodes, on_exit=Shutdown()))
     if given["bag"]:
         # With RViz open, the last plan stays up to be looked at and re-ranked.
         ending = [] if given["rviz"].lower() == "true" else Shutdown()

@@ -55,6 +55,18 @@ def tiny_engine(tiny):
     return Engine(load_checkpoint(tiny), "cpu", "fp32")
 
 
+@pytest.fixture(scope="session")
+def sim_bags(tmp_path_factory):
+    """Three of the expert's drives, with objects and map."""
+    from drivor_ros.sim.record import record_expert
+    from drivor_ros.sim.sensors import default_rig
+
+    folder = tmp_path_factory.mktemp("drives")
+    for seed in range(300_000, 300_003):
+        record_expert(seed, folder, seconds=4, rate=5, rig=default_rig(), density=2)
+    return sorted(folder.iterdir())
+
+
 @pytest.fixture
 def drivor(capsys):
     """Runs the command line in this process."""

@@ -1,9 +1,11 @@
 """A recording in any of its forms, read as a stream."""
 
+import hashlib
 import heapq
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import ExitStack
+from functools import lru_cache
 from operator import attrgetter
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -51,6 +53,24 @@ def storage_files(path: Path) -> list[Path]:
     return files
 
 
+def find_bags(paths: Iterable[Path]) -> list[Path]:
+    """Each once. A folder that holds only folders stands for the bags in them."""
+    found: dict[Path, Path] = {}
+    for path in paths:
+        inside = sorted(path.glob("[!.]*")) if path.is_dir() else []
+        for bag in inside if inside and all(item.is_dir() for item in inside) else [path]:
+            found.setdefault(bag.resolve(), bag)
+    return list(found.values())
+
+
+def fingerprint(path: Path) -> str:
+    """Changes when the bag does."""
+    files = [
+        (str(f.resolve()), f.stat().st_size, f.stat().st_mtime_ns) for f in storage_files(path)
+    ]
+    return hashlib.sha256(repr(files).encode()).hexdigest()[:16]
+
+
 class Bag:
     def __init__(self, path: str | Path) -> None:
         self.path = Path(path).expanduser()
@@ -65,7 +85,6 @@ class Bag:
         self.types = {name: topics[name].type for name in sorted(self.counts)}
         self.end = max(file.end for file in self._files)  # [ns]
         self.start = min(self._files[0].start, self.end)
-        self._stores: dict[Topic, Typestore] = {}
         self._undecodable: set[str] = set()
 
     def __enter__(self) -> Self:
@@ -116,23 +135,23 @@ class Bag:
 
     def _store(self, topic: Topic) -> Typestore:
         """One for each topic, so that an odd definition elsewhere in the bag does not matter."""
-        if topic not in self._stores:
-            try:
-                self._stores[topic] = _parse(topic) if topic.definition else standard_types()
-                self._stores[topic].get_msgdef(topic.type)
-            except Exception as error:
-                raise BagError(
-                    f"{self.path} has no usable definition of {topic.type}, for {topic.name}: "
-                    f"{first_line(error)}"
-                ) from error
-        return self._stores[topic]
+        try:
+            store = _parse(topic.type, topic.definition) if topic.definition else standard_types()
+            store.get_msgdef(topic.type)
+        except Exception as error:
+            raise BagError(
+                f"{self.path} has no usable definition of {topic.type}, for {topic.name}: "
+                f"{first_line(error)}"
+            ) from error
+        return store
 
 
-def _parse(topic: Topic) -> Typestore:
+@lru_cache(maxsize=256)
+def _parse(kind: str, definition: str) -> Typestore:
     store = get_typestore(Stores.EMPTY)
-    if topic.definition.startswith(_IDL_SEPARATOR):
-        for part in topic.definition.split(_IDL_SEPARATOR)[1:]:
+    if definition.startswith(_IDL_SEPARATOR):
+        for part in definition.split(_IDL_SEPARATOR)[1:]:
             store.register(get_types_from_idl(part.partition("\n")[2]))
     else:
-        store.register(get_types_from_msg(topic.definition, topic.type))
+        store.register(get_types_from_msg(definition, kind))
     return store

@@ -6,15 +6,21 @@ from typing import Any
 
 import numpy as np
 from rosbags.interfaces import Nodetype
-from rosbags.typesys import Stores, get_typestore
+from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
+
+from drivor_ros.bags.definitions import EXTRA_DEFINITIONS
 
 _DTYPES = {"byte": "uint8", "char": "uint8"}
 
 
 @cache
 def standard_types() -> Typestore:
-    return get_typestore(Stores.ROS2_JAZZY)
+    """Jazzy's, and those of other packages that are read from bags without definitions."""
+    store = get_typestore(Stores.ROS2_JAZZY)
+    for name, fields in EXTRA_DEFINITIONS.items():
+        store.register(get_types_from_msg(fields.replace("; ", "\n"), name))
+    return store
 
 
 @cache

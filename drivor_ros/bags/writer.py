@@ -18,8 +18,14 @@ from rosbags.rosbag2 import StoragePlugin, Writer
 
 from drivor_ros.bags.types import standard_types
 from drivor_ros.errors import BagError
+from drivor_ros.inputs.channels import channels
+from drivor_ros.observation import CAMERAS
+from drivor_ros.settings.schema import Settings
 
 Write = Callable[[str, int, Any], None]  # topic, log time [ns], a message of `bag_type`
+
+DEFAULT_TOPICS = {channel.role: channel.full_name() for channel in channels(Settings(), CAMERAS)}
+DEFAULT_TOPICS |= {"objects": "/objects", "map": f"/{Settings().map.topic}"}
 
 _NEVER = QosTime(0, 0)
 _LATCHED = Qos(
@@ -39,7 +45,7 @@ def write_bag(path: Path) -> Iterator[Write]:
     def write(topic: str, time: int, message: Any) -> None:
         kind = message.__msgtype__
         if topic not in connections:
-            qos = [_LATCHED] if topic.endswith(("/tf_static", "/route")) else []
+            qos = [_LATCHED] if topic.endswith(("/tf_static", "/route", "/geojson")) else []
             connections[topic] = writer.add_connection(
                 topic, kind, typestore=store, offered_qos_profiles=qos
             )

@@ -9,7 +9,21 @@ from importlib import import_module
 
 from drivor_ros.errors import DrivorError, first_line
 
-_COMMANDS = ("node", "plan", "replay", "doctor", "weights", "bench")
+_COMMANDS = (
+    "node",
+    "plan",
+    "replay",
+    "doctor",
+    "eval",
+    "tune",
+    "compare",
+    "import",
+    "train",
+    "sim",
+    "demo",
+    "weights",
+    "bench",
+)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -22,7 +36,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     for name in _COMMANDS:
         module = import_module(f"drivor_ros.cli.{name}_command")
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
-        module.add_arguments(command)
+        if words[:1] == [name]:  # some commands read their options from the settings' classes
+            module.add_arguments(command)
         command.set_defaults(run=module.run, ros_args=words[ours:])
     arguments = parser.parse_args(words[:ours])
 

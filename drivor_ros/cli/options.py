@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from drivor_ros.settings.schema import Settings
 
 _NETWORK_OPTIONS = {
-    "checkpoint": "a file, or a name from `drivor weights list` (default: nav1)",
+    "checkpoint": "a file, or a name from `drivor weights list` (default: {})",
     "style": "a driving style (default: balanced)",
     "device": "auto, cpu, cuda or cuda:N",
     "precision": "auto, fp32, fp16 or bf16",
@@ -34,10 +34,12 @@ def add_config(parser: ArgumentParser) -> None:
     parser.add_argument("--config", type=path, help="a parameter file, as for the node")
 
 
-def add_network(parser: ArgumentParser) -> None:
+def add_network(parser: ArgumentParser, default: str | None = None) -> None:
+    """`default` is the command's checkpoint, if that is not the node's."""
     add_config(parser)
+    parser.set_defaults(default_checkpoint=default)
     for name, description in _NETWORK_OPTIONS.items():
-        parser.add_argument(f"--{name}", help=description)
+        parser.add_argument(f"--{name}", help=description.format(default or "nav1"))
 
 
 def given_values(arguments: Namespace) -> dict[str, Any]:
@@ -46,6 +48,8 @@ def given_values(arguments: Namespace) -> dict[str, Any]:
 
     options = {name: getattr(arguments, name, None) for name in _NETWORK_OPTIONS}
     values = read_config(arguments.config) if arguments.config else {}
+    if default := getattr(arguments, "default_checkpoint", None):
+        values.setdefault("checkpoint", default)
     return values | {name: value for name, value in options.items() if value is not None}
 
 

@@ -24,11 +24,12 @@ def run(arguments: Namespace) -> None:
 
 
 def _list(_: Namespace) -> None:
-    from drivor_ros.model.catalogue import RELEASES
+    from drivor_ros.model.catalogue import DEMO, RELEASES
 
     for name, release in RELEASES.items():
         state = "at" if release.path.exists() else "not yet downloaded to"
         print(f"{name:14} {release.description}\n{'':14} {state} {release.path}")
+    print(f"{DEMO:14} small, shipped in the package, and for the simulator only")
     print("\nThe published weights were trained on nuPlan, whose terms are non-commercial.")
 
 

@@ -1,13 +1,21 @@
 """The node's inputs as messages, for whatever stands in for a vehicle."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import simplejpeg
 
-from drivor_ros.camera import Lens
-from drivor_ros.inputs.channels import IMAGE_TYPES, INFO_TYPE, ODOMETRY_TYPE, ROUTE_TYPE, TF_TYPES
+from drivor_ros.camera import Camera, Lens
+from drivor_ros.geometry import rigid
+from drivor_ros.inputs.channels import (
+    IMAGE_TYPES,
+    INFO_SUFFIX,
+    INFO_TYPE,
+    ODOMETRY_TYPE,
+    ROUTE_TYPE,
+    TF_TYPES,
+)
 from drivor_ros.messages.basic import Types, header, pose, poses, quaternions, vector
 from drivor_ros.observation import Floats, Image
 
@@ -27,8 +35,6 @@ def encode_jpeg(image: Image, quality: int = 85) -> bytes:
 
 
 def camera_info(types: Types, stamp: int, frame: str, lens: Lens) -> Any:
-    (fx, fy), (cx, cy) = lens.focal, lens.centre
-    intrinsics = np.array([[fx, 0, cx], [0, fy, cy], [0, 0, 1]], np.float64)
     pinhole = "rational_polynomial" if len(lens.distortion) > 5 else "plumb_bob"
     return types(INFO_TYPE)(
         header=header(types, stamp, frame),
@@ -36,10 +42,18 @@ def camera_info(types: Types, stamp: int, frame: str, lens: Lens) -> Any:
         height=lens.size[1],
         distortion_model="equidistant" if lens.model == "fisheye" else pinhole,
         d=list(lens.distortion),
-        k=intrinsics.ravel(),
+        k=lens.intrinsics.ravel(),
         r=np.eye(3).ravel(),
-        p=np.pad(intrinsics, ((0, 0), (0, 1))).ravel(),
+        p=np.pad(lens.intrinsics, ((0, 0), (0, 1))).ravel(),
     )
+
+
+def calibration(types: Types, stamp: int, rig: Mapping[str, Camera]) -> Iterator[tuple[str, Any]]:
+    """By role: each camera's `CameraInfo`, then their mountings. Frames are the cameras' names."""
+    for name, camera in rig.items():
+        yield name + INFO_SUFFIX, camera_info(types, stamp, name, camera.lens)
+    mounts = {name: rigid(np.array(c.rotation), c.position) for name, c in rig.items()}
+    yield "tf_static", transforms(types, stamp, "base_link", mounts)
 
 
 def odometry(

@@ -13,6 +13,7 @@ from drivor_ros.errors import CheckpointError, first_line
 from drivor_ros.files import atomic_write, cache_dir
 
 _RELEASES = "https://github.com/valeoai/DrivoR/releases/download"
+DEMO, DEMO_PATH = "demo", Path(__file__).with_name("demo.safetensors")
 _SILENCE_TIMEOUT = 30.0  # [s]
 
 
@@ -83,9 +84,9 @@ def locate(checkpoint: str | Path) -> Path:
     """The file behind a name or a path."""
     if checkpoint in RELEASES:
         return RELEASES[str(checkpoint)].fetch()
-    path = Path(checkpoint).expanduser()
+    path = DEMO_PATH if checkpoint == DEMO else Path(checkpoint).expanduser()
     if not path.is_file():
         raise CheckpointError(
-            f"checkpoint '{checkpoint}' is neither a file nor one of {', '.join(RELEASES)}"
+            f"checkpoint '{checkpoint}' is neither a file nor one of {', '.join(RELEASES)}, {DEMO}"
         )
     return path

@@ -15,7 +15,7 @@ from drivor_ros.camera import NUPLAN_RIG, Camera
 from drivor_ros.errors import CheckpointError, first_line
 from drivor_ros.files import atomic_write
 from drivor_ros.model.architecture import Architecture
-from drivor_ros.model.catalogue import RELEASES, locate, sha256_of
+from drivor_ros.model.catalogue import DEMO_PATH, RELEASES, locate, sha256_of
 from drivor_ros.model.network import Network
 from drivor_ros.model.published import read_published
 
@@ -44,6 +44,7 @@ class Checkpoint:
     sha256: str  # of the file
     network: Network
     rig: Mapping[str, Camera]  # the training cameras, in the network's order
+    simulator_only: bool = False
 
 
 def load_checkpoint(checkpoint: str | Path) -> Checkpoint:
@@ -59,7 +60,9 @@ def load_checkpoint(checkpoint: str | Path) -> Checkpoint:
     except Exception as error:  # a damaged pickle can raise anything
         raise CheckpointError(f"cannot load {path}: {first_line(error)}") from error
     rig = {name: metadata.rig[name] for name in metadata.architecture.cameras}
-    return Checkpoint(Path(checkpoint).name, sha256_of(path), network, rig)
+    return Checkpoint(
+        Path(checkpoint).name, sha256_of(path), network, rig, path.resolve() == DEMO_PATH.resolve()
+    )
 
 
 def training_view(checkpoint: str) -> tuple[Mapping[str, Camera], tuple[int, int]]:

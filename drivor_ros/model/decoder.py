@@ -18,13 +18,14 @@ class Block(nn.Module):
         self.cross_attn = nn.MultiheadAttention(width, heads, batch_first=True)
         self.mlp_norm = nn.LayerNorm(width)
         self.mlp = Mlp(width, hidden)
+        self.drop: nn.Module = nn.Identity()  # where training puts its dropout
 
     def forward(self, tokens: Tensor, scene: Tensor) -> Tensor:
         own = self.self_attn_norm(tokens)
-        tokens = tokens + self.self_attn(own, own, own, need_weights=False)[0]
+        tokens = tokens + self.drop(self.self_attn(own, own, own, need_weights=False)[0])
         query, scene = self.cross_attn_norm_q(tokens), self.cross_attn_norm_kv(scene)
-        tokens = tokens + self.cross_attn(query, scene, scene, need_weights=False)[0]
-        return tokens + self.mlp(self.mlp_norm(tokens))
+        tokens = tokens + self.drop(self.cross_attn(query, scene, scene, need_weights=False)[0])
+        return tokens + self.drop(self.mlp(self.mlp_norm(tokens)))
 
 
 class Stack(nn.ModuleList):
@@ -46,7 +47,7 @@ class Decoder(nn.Module):
     def __init__(self, architecture: Architecture) -> None:
         super().__init__()
         width, hidden = architecture.decoder_width, architecture.decoder_hidden
-        self.ego_embedding = nn.Linear(EGO_SIZE, width)
+        self.ego_embedding: nn.Module = nn.Linear(EGO_SIZE, width)
         self.queries = nn.Parameter(torch.randn(architecture.candidates, width))
         self.trajectory_blocks = Stack(architecture)
         self.trajectory_head = nn.Sequential(
@@ -60,9 +61,13 @@ class Decoder(nn.Module):
 
     def forward(self, scene: Tensor, ego: Tensor) -> tuple[Tensor, Tensor]:
         """Scene (B, S, D) and ego (B, 11) to candidates (B, N, 8, 3) and logits (B, N, 6)."""
-        ego_token = self.ego_embedding(ego)[:, None]  # (B, 1, D)
-        poses = self.trajectory_head(self.trajectory_blocks(ego_token + self.queries, scene))
+        queries = self.ego_embedding(ego)[:, None] + self.queries
+        poses = self.trajectory_head(self.trajectory_blocks(queries, scene))
+        candidates = poses.unflatten(-1, (POSE_COUNT, 3))
         # Detached, so that the scorer's loss cannot bend the candidates.
-        tokens = self.score_blocks(self.candidate_embedding(poses.detach()), scene) + ego_token
-        logits = torch.cat([head(tokens) for head in self.score_heads.values()], dim=-1)
-        return poses.unflatten(-1, (POSE_COUNT, 3)), logits
+        return candidates, self.score(candidates.detach(), scene, ego)
+
+    def score(self, candidates: Tensor, scene: Tensor, ego: Tensor) -> Tensor:
+        tokens = self.score_blocks(self.candidate_embedding(candidates.flatten(2)), scene)
+        tokens = tokens + self.ego_embedding(ego)[:, None]
+        return torch.cat([head(tokens) for head in self.score_heads.values()], dim=-1)

@@ -20,7 +20,9 @@ class Normalise(nn.Module):
         self.scale = nn.Buffer(scale, persistent=False)
 
     def forward(self, pixels: Tensor) -> Tensor:
-        return (pixels.float() - self.offset) * self.scale
+        # Whole rows at a time: broadcasting over three colours is several times slower.
+        offset, scale = (v.expand(pixels.shape[-2:]).flatten() for v in (self.offset, self.scale))
+        return (pixels.flatten(-2) - offset).mul_(scale).view(pixels.shape)
 
 
 class LoraQkv(nn.Module):
@@ -78,11 +80,18 @@ class Encoder(nn.Module):
         return self.neck(self.vit.norm(tokens))
 
 
+def _attend(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
+    if query.is_cpu and query.requires_grad:  # torch's 16-bit backward pass is far slower there
+        with torch.autocast("cpu", enabled=False):
+            return scaled_dot_product_attention(query.float(), key.float(), value.float())
+    return scaled_dot_product_attention(query, key, value)
+
+
 def _run_block(block: Any, tokens: Tensor, kept: slice) -> Tensor:
     """One of timm's blocks, evaluated for the `kept` tokens only."""
     attention = block.attn
     qkv = attention.qkv(block.norm1(tokens)).unflatten(-1, (3, attention.num_heads, -1))
     query, key, value = qkv.permute(2, 0, 3, 1, 4).unbind()  # (B, heads, N, D / heads) each
-    attended = scaled_dot_product_attention(query[:, :, kept], key, value)
+    attended = _attend(query[:, :, kept], key, value)
     tokens = tokens[:, kept] + block.ls1(attention.proj(attended.transpose(1, 2).flatten(2)))
     return tokens + block.ls2(block.mlp(block.norm2(tokens)))

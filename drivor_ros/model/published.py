@@ -1,18 +1,17 @@
 """Reads the authors' Lightning checkpoints without running any code from them."""
 
-import pickle
 import re
 import zipfile
 from collections import OrderedDict
-from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Any
+from typing import ClassVar
 
 import torch
 from torch import Tensor
 
 from drivor_ros.errors import CheckpointError
+from drivor_ros.inert_pickle import InertUnpickler
 
 _PREFIX = "agent._drivor_model."
 _UNUSED = re.compile(r"traj_head\.[0-3]\.")  # these heads carry no loss
@@ -35,28 +34,13 @@ _RENAMES = {
 }
 
 
-class _Inert:
-    """Stands in for any class or function that a pickle names, and does nothing."""
-
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        pass
-
-    def __call__(self, *args: Any, **kwargs: Any) -> "_Inert":
-        return self
-
-    __setstate__ = __setitem__ = append = extend = add = __call__
-
-
-class _TensorUnpickler(pickle.Unpickler):
+class _TensorUnpickler(InertUnpickler):
     """torch's own `weights_only` reader gives up at the first unknown container."""
 
-    def find_class(self, module: str, name: str) -> Any:
-        # Each answer is a new object, so that a pickle cannot alter a shared one.
-        if (module, name) == ("collections", "OrderedDict"):
-            return partial(OrderedDict)
-        if (module, name) == ("torch._utils", "_rebuild_tensor_v2"):
-            return partial(torch._utils._rebuild_tensor_v2)
-        return type("Inert", (_Inert,), {})
+    allowed: ClassVar = {
+        "collections.OrderedDict": OrderedDict,
+        "torch._utils._rebuild_tensor_v2": torch._utils._rebuild_tensor_v2,
+    }
 
 
 def read_published(path: Path) -> dict[str, Tensor]:

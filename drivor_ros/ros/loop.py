@@ -217,4 +217,8 @@ class PlanningLoop:
                 values[f"latency_p{percent}_ms"] = f"{age:.1f}"
                 values[f"processing_p{percent}_ms"] = f"{node:.1f}"
         problems = [Problem(Cause.PRECISION_REFUSED, engine.warning)] if engine.warning else []
+        if engine.checkpoint.simulator_only:
+            problems.append(
+                Problem(Cause.SIMULATOR_ONLY, "the demo checkpoint has seen no real road")
+            )
         return Status("network", str(engine), problems, values)

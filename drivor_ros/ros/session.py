@@ -54,12 +54,17 @@ def ros_node(name: str, arguments: Sequence[str] = ()) -> Iterator[Node]:
             node.destroy_node()
 
 
-def isolate() -> None:
-    """Keep this process and its children away from any real vehicle's topics."""
+def stay_on_localhost() -> None:
+    """Keep this process and its children away from other computers' topics."""
     os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
-    os.environ["ROS_DOMAIN_ID"] = str(215 + os.getpid() % 17)  # their ports are not ephemeral
     for name in "ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER", *_PROFILE_VARIABLES:
         os.environ.pop(name, None)
+
+
+def isolate() -> None:
+    """And away from this computer's other nodes."""
+    stay_on_localhost()
+    os.environ["ROS_DOMAIN_ID"] = str(215 + os.getpid() % 17)  # their ports are not ephemeral
 
 
 def _interrupt_once(*_: object) -> None:

@@ -4,17 +4,14 @@ import hashlib
 import logging
 from pathlib import Path
 
-from drivor_ros.files import atomic_write, cache_dir
+from drivor_ros.files import atomic_write, cache_dir, source_digest
 
 _DIGEST_SIZE = hashlib.sha256().digest_size
 
 
 def entry(*conditions: str) -> Path:
     """A file stem that changes with any of `conditions`, and with the network's source code."""
-    digest = hashlib.sha256("\n".join(conditions).encode())
-    package = Path(__file__).parents[1]
-    for source in sorted([*package.glob("model/*.py"), *package.glob("runtime/*.py")]):
-        digest.update(source.read_bytes())
+    digest = hashlib.sha256(repr((conditions, source_digest("model", "runtime"))).encode())
     return cache_dir() / "engines" / digest.hexdigest()[:32]
 
 

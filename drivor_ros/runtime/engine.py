@@ -6,6 +6,7 @@ import re
 import threading
 from dataclasses import asdict
 from importlib import import_module
+from types import ModuleType
 
 import torch
 
@@ -24,11 +25,10 @@ class Engine:
 
     def __init__(self, checkpoint: Checkpoint, device: str = "auto", precision: str = "auto"):
         self.checkpoint = checkpoint
-        self.device = _choose_device(device)
+        self.device = choose_device(device)
         self.warning = ""  # why the fastest precision is not in use
         self._lock = threading.Lock()
-        # Imported here, so that a machine needs only its own back end's libraries.
-        self._platform = import_module(f"drivor_ros.runtime.{self.device.type}")
+        self._platform = platform(self.device)
         self.hardware: str = self._platform.describe(self.device)
         native = self._platform.precisions(self.device)
         if precision not in ("auto", *native):
@@ -88,7 +88,12 @@ class Engine:
         return Deviation.between(self._run(backend, scene), reference)
 
 
-def _choose_device(name: str) -> torch.device:
+def platform(device: torch.device) -> ModuleType:
+    """`runtime.cpu` or `runtime.cuda`: a machine needs only its own one's libraries."""
+    return import_module(f"drivor_ros.runtime.{device.type}")
+
+
+def choose_device(name: str) -> torch.device:
     if name == "auto":
         name = "cuda" if torch.cuda.is_available() else "cpu"
     if not re.fullmatch(r"cpu|cuda(:\d{1,2})?", name):

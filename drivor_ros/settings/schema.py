@@ -2,6 +2,7 @@
 
 import difflib
 import math
+import re
 from collections.abc import Mapping
 from typing import Any, Literal, Self
 
@@ -191,6 +192,28 @@ class Vehicle(Section):
     rear: float = setting(1.127, "From the rear axle to the rear bumper", "m", (0, 10))
 
 
+class ObjectSettings(Section):
+    topic: str = setting(
+        "", "For evaluation and training: other road users. Empty finds the topic by its type"
+    )
+
+
+class MapSettings(Section):
+    file: str = setting("", "For evaluation and training: GeoJSON or Lanelet2 (`.osm`)")
+    topic: str = setting("map/geojson", "Without a file: GeoJSON in a `std_msgs/String`")
+    frame: str = setting("map", "The map's frame; empty means the odometry's")
+    projection: str = setting(
+        "", "For a map in latitudes and longitudes: `utm`, `mgrs`, or its origin as 'LAT LON'"
+    )
+
+    @field_validator("projection")
+    @classmethod
+    def _check_projection(cls, text: str) -> str:
+        if not re.fullmatch(r"|utm|mgrs|-?\d+(\.\d*)? -?\d+(\.\d*)?", text):
+            raise ValueError("use utm, mgrs, or two numbers such as '48.1 11.6'")
+        return text
+
+
 class Settings(Section):
     checkpoint: str = setting("nav1", "A file, or a name from `drivor weights list`")
     device: str = setting("auto", "`auto`, `cpu`, `cuda` or `cuda:N`")
@@ -225,6 +248,8 @@ class Settings(Section):
     vehicle: Vehicle = Vehicle()
     markers: Markers = Markers()
     autoware: Autoware = Autoware()
+    objects: ObjectSettings = ObjectSettings()
+    map: MapSettings = MapSettings()
 
     @field_validator("style")
     @classmethod
@@ -243,6 +268,11 @@ class Settings(Section):
 
     def flat(self) -> dict[str, Any]:
         return {entry.name: entry.value for entry in entries(self)}
+
+    def changed(self) -> dict[str, Any]:
+        """What differs from the defaults."""
+        defaults = type(self)().flat()
+        return {name: value for name, value in self.flat().items() if value != defaults[name]}
 
     def updated(self, changes: Mapping[str, Any]) -> Self:
         """A copy with all of `changes`, by dotted name, or a `SettingsError`.

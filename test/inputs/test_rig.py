@@ -1,12 +1,10 @@
-import json
-
 import numpy as np
 import pytest
 
 from drivor_ros.bags.playback import find_topics, play
 from drivor_ros.bags.reader import Bag
 from drivor_ros.bags.types import bag_type
-from drivor_ros.camera import NUPLAN_RIG, Camera, Lens, optical_rotation
+from drivor_ros.camera import NUPLAN_RIG, Lens, optical_rotation, read_rig
 from drivor_ros.inputs.channels import channels
 from drivor_ros.inputs.collector import Collector
 from drivor_ros.inputs.observer import Observer
@@ -21,15 +19,6 @@ from support.parity import read_frame
 
 SIZE = (574, 336)
 FRONT = NUPLAN_RIG["front"]
-
-
-def read_rig(path):
-    def camera(size, intrinsics, distortion, rotation, translation, **_):
-        (fx, _, cx), (_, fy, cy), _ = intrinsics
-        lens = Lens(size=size, focal=(fx, fy), centre=(cx, cy), distortion=distortion)
-        return Camera(lens=lens, rotation=rotation, position=translation)
-
-    return {name: camera(**fields) for name, fields in json.loads(path.read_text()).items()}
 
 
 def observe(events, changes=None):

@@ -9,6 +9,7 @@ from drivor_ros.inputs.collector import Collector
 from drivor_ros.messages.autoware import distinct_points
 from drivor_ros.messages.markers import markers_message
 from drivor_ros.observation import CAMERAS
+from drivor_ros.pictures import candidate_colours
 from drivor_ros.planning.crawl import CrawlWatch
 from drivor_ros.planning.plan import choose
 from drivor_ros.planning.scores import probabilities, totals
@@ -154,3 +155,9 @@ def test_fewer_candidates_leave_no_ghosts():
     many, few = (markers_message(bag_type, Planned(capture, p), SETTINGS).markers for p in plans)
     assert [(m.ns, m.id) for m in many] == [(m.ns, m.id) for m in few]
     assert len(few[0].points) == len(few[0].colors) == 10 * 16
+
+
+def test_better_candidates_are_brighter():
+    plan = choose(proposals(*[arc(5)] * 3, logits=[[k] * 6 for k in (0, 2, -2)]), 5, SETTINGS)
+    for by in ("total", "comfort"):
+        assert candidate_colours(plan, by)[:, 1].argsort().tolist() == [2, 0, 1]

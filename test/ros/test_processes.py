@@ -1,5 +1,6 @@
 """The installed command, in processes of its own."""
 
+import csv
 import json
 import shutil
 import signal
@@ -11,7 +12,7 @@ import pytest
 
 from drivor_ros.bags.types import bag_type
 from drivor_ros.messages import sensors
-from drivor_ros.stamps import nanoseconds
+from drivor_ros.stamps import nanoseconds, stamp_of
 from support import ROOT
 from support.drives import drive, save_bag
 from support.graph import DRIVOR, process
@@ -119,3 +120,29 @@ def test_the_launch_file_replays_a_bag(car, tiny, tmp_path):
     assert launch.returncode == 0
     assert [len(path.poses) for path in car.paths] == [41] * 5 + [0]
     assert car.plans[0].style == "navsim_v1"
+
+
+def test_evaluation_makes_the_choices_of_the_live_node(
+    car, sim_bags, drivor, tmp_path, plan_messages
+):
+    # Without tf2_msgs the node gets no mountings, but these cameras are the training ones anyway.
+    drivor("eval", sim_bags[0], "--out", tmp_path, "--checkpoint", "demo")
+    with (tmp_path / "frames.csv").open() as file:
+        expected = [
+            (int(row["stamp"]), int(row["selected"]), row["command"])
+            for row in csv.DictReader(file)
+        ]
+    with node(car, "--checkpoint", "demo"):
+        replay(car, sim_bags[0])
+        car.says("For the simulator only", status="network")
+        live = [
+            (stamp_of(plan), plan.selected, plan.command) for plan in car.plans if plan.candidates
+        ]
+    assert live == expected
+
+
+def test_the_demo_runs_over_ros(tmp_path):
+    words = "demo", "--ros", "--seconds", "6", "--out", tmp_path / "demo"
+    result = subprocess.run([*DRIVOR, *words], capture_output=True, text=True, timeout=200)
+    assert "Closed loop (balanced, then navsim_v2): success" in result.stdout, result.stderr
+    assert "over ROS" in result.stdout

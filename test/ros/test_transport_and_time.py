@@ -3,7 +3,6 @@ import threading
 import numpy as np
 import pytest
 
-from drivor_ros.bags.types import bag_type
 from drivor_ros.camera import NUPLAN_RIG
 from drivor_ros.messages import sensors
 from drivor_ros.observation import CAMERAS
@@ -224,7 +223,7 @@ def test_swapped_cameras_are_refused_through_live_tf(car, start):
     from support.drives import calibration
 
     swapped = NUPLAN_RIG | {"left": NUPLAN_RIG["right"], "right": NUPLAN_RIG["left"]}
-    for role, message, _ in calibration(swapped, types=bag_type):
+    for role, message, _ in calibration(swapped):
         car.advertise(role, message.__msgtype__, latched=True).publish(to_rclpy(message))
     car.power_on()
     start()

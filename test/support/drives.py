@@ -5,9 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from drivor_ros.bags.types import bag_type
-from drivor_ros.bags.writer import write_bag
-from drivor_ros.geometry import planar, rigid
-from drivor_ros.inputs.channels import channels
+from drivor_ros.bags.writer import DEFAULT_TOPICS, write_bag
+from drivor_ros.geometry import planar
 from drivor_ros.inputs.collector import Capture, Collector
 from drivor_ros.messages import sensors
 from drivor_ros.observation import CAMERAS
@@ -16,7 +15,6 @@ from drivor_ros.settings.schema import Settings
 from drivor_ros.stamps import nanoseconds
 
 IMAGES = probe(CAMERAS, (160, 90)).images
-TOPICS = {channel.role: channel.full_name() for channel in channels(Settings(), CAMERAS)}
 
 
 @dataclass
@@ -45,7 +43,7 @@ class Motion:
 
 
 def image(name, t, types=bag_type):
-    return sensors.raw_image(types, nanoseconds(t), f"{name}_optical", IMAGES[name])
+    return sensors.raw_image(types, nanoseconds(t), name, IMAGES[name])
 
 
 def drive(motion=None, start=100.0, frames=10, image=image, odometry_rate=50):
@@ -60,14 +58,9 @@ def drive(motion=None, start=100.0, frames=10, image=image, odometry_rate=50):
     return sorted(events, key=lambda event: event[2])
 
 
-def calibration(rig, t=99.0, types=bag_type):
-    stamp = nanoseconds(t)
-    mounts = {f"{n}_optical": rigid(np.array(c.rotation), c.position) for n, c in rig.items()}
-    infos = [
-        (f"{name}_info", sensors.camera_info(types, stamp, f"{name}_optical", camera.lens), stamp)
-        for name, camera in rig.items()
-    ]
-    return [*infos, ("tf_static", sensors.transforms(bag_type, stamp, "base_link", mounts), stamp)]
+def calibration(rig):
+    stamp = nanoseconds(99)
+    return [(*published, stamp) for published in sensors.calibration(bag_type, stamp, rig)]
 
 
 def collect(events, changes=None, collector=None):
@@ -81,5 +74,5 @@ def collect(events, changes=None, collector=None):
 def save_bag(path, events, topics=None):
     with write_bag(path) as write:
         for role, message, now in events:
-            write((TOPICS | (topics or {}))[role], now, message)
+            write((DEFAULT_TOPICS | (topics or {}))[role], now, message)
     return path

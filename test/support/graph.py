@@ -14,12 +14,13 @@ from rclpy.parameter import Parameter
 from rclpy.parameter_client import AsyncParameterClient
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
+from drivor_ros.bags.writer import DEFAULT_TOPICS
 from drivor_ros.messages import basic
 from drivor_ros.observation import CAMERAS
 from drivor_ros.ros.node import DrivorNode
 from drivor_ros.ros.types import is_installed, ros_type
 from drivor_ros.stamps import nanoseconds, stamp_of
-from support.drives import TOPICS, Motion, image
+from support.drives import Motion, image
 
 DRIVOR = (
     [shutil.which("drivor")] if shutil.which("drivor") else [sys.executable, "-m", "drivor_ros"]
@@ -85,7 +86,9 @@ class Car:
             reliability=ReliabilityPolicy["RELIABLE" if self.reliable else "BEST_EFFORT"],
             durability=DurabilityPolicy["TRANSIENT_LOCAL" if latched else "VOLATILE"],
         )
-        self.publishers[role] = self.node.create_publisher(ros_type(kind), TOPICS[role][1:], qos)
+        self.publishers[role] = self.node.create_publisher(
+            ros_type(kind), DEFAULT_TOPICS[role][1:], qos
+        )
         return self.publishers[role]
 
     def power_on(self):

@@ -1,0 +1,39 @@
+"""The wire layout of object messages that rosbags does not know."""
+
+_VISION, _AUTOWARE = "vision_msgs/msg/", "autoware_perception_msgs/msg/"
+_OBJECT = (
+    "unique_identifier_msgs/UUID object_id; float32 existence_probability; "
+    "ObjectClassification[] classification; {}ObjectKinematics kinematics; Shape shape"
+)
+_MOTION = (
+    "geometry_msgs/PoseWithCovariance {0}pose_with_covariance; "
+    "geometry_msgs/TwistWithCovariance {0}twist_with_covariance; "
+    "geometry_msgs/AccelWithCovariance {0}acceleration_with_covariance; "
+)
+
+EXTRA_DEFINITIONS = {
+    _VISION + "ObjectHypothesis": "string class_id; float64 score",
+    _VISION + "ObjectHypothesisWithPose": (
+        "ObjectHypothesis hypothesis; geometry_msgs/PoseWithCovariance pose"
+    ),
+    _VISION + "BoundingBox3D": "geometry_msgs/Pose center; geometry_msgs/Vector3 size",
+    _VISION + "Detection3D": (
+        "std_msgs/Header header; ObjectHypothesisWithPose[] results; BoundingBox3D bbox; string id"
+    ),
+    _VISION + "Detection3DArray": "std_msgs/Header header; Detection3D[] detections",
+    _AUTOWARE + "ObjectClassification": "uint8 label; float32 probability",
+    _AUTOWARE
+    + "Shape": "uint8 type; geometry_msgs/Polygon footprint; geometry_msgs/Vector3 dimensions",
+    _AUTOWARE + "PredictedPath": (
+        "geometry_msgs/Pose[] path; builtin_interfaces/Duration time_step; float32 confidence"
+    ),
+    _AUTOWARE + "TrackedObjectKinematics": (
+        _MOTION.format("") + "uint8 orientation_availability; bool is_stationary"
+    ),
+    _AUTOWARE + "PredictedObjectKinematics": _MOTION.format("initial_")
+    + "PredictedPath[] predicted_paths",
+    _AUTOWARE + "TrackedObject": _OBJECT.format("Tracked"),
+    _AUTOWARE + "PredictedObject": _OBJECT.format("Predicted"),
+    _AUTOWARE + "TrackedObjects": "std_msgs/Header header; TrackedObject[] objects",
+    _AUTOWARE + "PredictedObjects": "std_msgs/Header header; PredictedObject[] objects",
+}

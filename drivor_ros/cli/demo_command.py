@@ -1,0 +1,41 @@
+"""Drive the simulator with the demo checkpoint, then evaluate the recording."""
+
+from argparse import ArgumentParser, Namespace
+from itertools import count
+from pathlib import Path
+
+from drivor_ros.cli import options
+from drivor_ros.cli.eval_command import print_summary
+from drivor_ros.cli.sim_command import seconds
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("--ros", action="store_true", help="as two ROS 2 nodes, on localhost only")
+    parser.add_argument("--out", type=options.path, help="a new folder (default: drivor_demo/N)")
+    parser.add_argument("--seed", type=options.count, default=200_000, help="of the episode")
+    parser.add_argument("--seconds", type=seconds, default=30.0)
+    options.add_network(parser, default="demo")
+
+
+def run(arguments: Namespace) -> None:
+    from drivor_ros.demo.drive import drive
+    from drivor_ros.evaluation.run import evaluate
+    from drivor_ros.truth.frames import Window
+
+    settings = options.settings(arguments)
+    numbered = (Path("drivor_demo", str(number)) for number in count(1))
+    out = arguments.out or next(folder for folder in numbered if not folder.exists())
+    out.mkdir(parents=True)
+    result = drive(out, settings, arguments.seed, arguments.seconds, over_ros=arguments.ros)
+    summary = evaluate([out / "bag"], out / "evaluation", settings, Window())
+    covered = "{distance:.0f} m where the expert covers {expert_distance:.0f}".format(**result)
+    print(f"\nClosed loop ({result['styles']}): {result['outcome']}, {covered}")
+    if "round_trip_ms" in result:
+        print(
+            "From images to path, over ROS: {:.0f} ms, p99 {:.0f} ms".format(
+                *result["round_trip_ms"]
+            )
+        )
+    print("\nOpen loop, on the recording, whose driver is the planner itself:")
+    print_summary(summary, out / "evaluation")
+    print(f"Video: {out / 'drive.mp4'}")

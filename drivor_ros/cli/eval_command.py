@@ -1,0 +1,62 @@
+"""How well would it have driven? Run the same command again to resume."""
+
+import math
+import sys
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import Any
+
+from drivor_ros.cli import options
+from drivor_ros.errors import InputError
+
+_REQUIREMENT_UNMET = 3
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("bags", nargs="+", type=options.path, metavar="BAG")
+    parser.add_argument("--out", type=options.path, required=True, metavar="DIR")
+    parser.add_argument("--start", type=float, default=0.0, help="[s] from the first frame")
+    parser.add_argument("--end", type=options.positive, default=math.inf, help="[s] likewise")
+    parser.add_argument("--rate", type=options.positive, default=math.inf, help="at most [Hz]")
+    parser.add_argument("--map", help="GeoJSON or Lanelet2, in place of the config's map.file")
+    parser.add_argument("--require", action="append", default=[], help="such as 'ade<1.5'")
+    parser.add_argument("--ray", metavar="ADDRESS", help="spread the bags over this Ray cluster")
+    options.add_network(parser)
+
+
+def run(arguments: Namespace) -> int:
+    from drivor_ros.bags.reader import find_bags
+    from drivor_ros.evaluation.run import evaluate
+    from drivor_ros.evaluation.summary import Requirement
+    from drivor_ros.truth.frames import Window
+
+    if not 0 <= arguments.start <= arguments.end:
+        raise InputError("--start must lie between 0 and --end")
+    requirements = [Requirement.parse(text) for text in arguments.require]
+    settings = options.settings(arguments).updated(
+        {"map.file": arguments.map} if arguments.map else {}
+    )
+    window = Window(arguments.start, arguments.end, arguments.rate)
+    summary = evaluate(find_bags(arguments.bags), arguments.out, settings, window, arguments.ray)
+    print_summary(summary, arguments.out)
+    errors = [f"{name}: {reason}" for name, reason in summary["failed_bags"].items()]
+    if not summary["planned"] and "No images" not in summary["not_planned"]:
+        errors.append("no frame was planned")
+    unmet = [failure for each in requirements if (failure := each.failure(summary))]
+    for line in errors + unmet:
+        print(f"drivor: error: {line}", file=sys.stderr)
+    return 1 if errors else _REQUIREMENT_UNMET * bool(unmet)
+
+
+def print_summary(summary: dict[str, Any], out: Path) -> None:
+    print(f"Planned {summary['planned']} of {summary['frames']} frames")
+    for title, count in summary["not_planned"].items():
+        print(f"  {count} x {summary['reasons'].get(title, title)}")
+    print(f"\n{'':18} {'ADE [m]':>8} {'FDE [m]':>8} {'PDMS':>8}")
+    for agent in "planner", "constant_velocity", "driver", "best_candidate", "random_candidate":
+        figures = [summary[agent].get(name) for name in ("ade", "fde", "pdms")]
+        if summary["planned"] or agent in ("constant_velocity", "driver"):
+            cells = ("  absent" if figure is None else f"{figure:8.3f}" for figure in figures)
+            print(f"{agent.replace('_', ' '):18}", *cells)
+    print(*(f"\nNote: {note}." for note in summary["notes"]), sep="")
+    print(f"Report: {out / 'report.html'}")

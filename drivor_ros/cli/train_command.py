@@ -1,0 +1,53 @@
+"""Train or fine-tune on bags. Run the same command again to resume."""
+
+import json
+from argparse import SUPPRESS, ArgumentParser, Namespace
+
+from drivor_ros.cli import options
+from drivor_ros.errors import SettingsError
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    from drivor_ros.settings.section import entries
+    from drivor_ros.training.recipe import Recipe
+
+    parser.add_argument("bags", nargs="+", type=options.path, metavar="BAG")
+    parser.add_argument("--out", type=options.path, required=True, metavar="DIR")
+    for entry in entries(Recipe()):
+        flag, text = "--" + entry.name.replace("_", "-"), entry.description.replace("`", "")
+        if isinstance(entry.value, bool):
+            parser.add_argument(flag, action="store_true", default=SUPPRESS, help=text)
+        else:
+            parser.add_argument(flag, default=SUPPRESS, help=f"{text} (default: {entry.value})")
+    parser.add_argument("--architecture", type=json.loads, default={}, help="JSON, from scratch")
+    parser.add_argument("--devices", type=options.count, default=1, help="on each machine")
+    parser.add_argument("--nodes", type=options.count, default=1, help="machines")
+    options.add_network(parser)
+
+
+def run(arguments: Namespace) -> None:
+    from pydantic import ValidationError
+
+    from drivor_ros.bags.reader import find_bags
+    from drivor_ros.training.recipe import Recipe
+
+    settings, bags = options.settings(arguments), find_bags(arguments.bags)
+    given = {name: value for name, value in vars(arguments).items() if name in Recipe.model_fields}
+    try:
+        recipe = Recipe.model_validate({"start": settings.checkpoint} | given)
+        if arguments.architecture and recipe.start != "scratch":
+            raise SettingsError("--architecture needs --start scratch")
+
+        from drivor_ros.training.run import Machines, train
+
+        machines = Machines(arguments.devices, arguments.nodes)
+        figures = train(bags, arguments.out, recipe, settings, machines, arguments.architecture)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise SettingsError(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}") from None
+    if not figures:  # one of the other processes
+        return
+    print(", ".join(f"{name} {value:.3f}" for name, value in figures.items()))
+    print(
+        f"Wrote {arguments.out / 'model.safetensors'}; curves: tensorboard --logdir {arguments.out}"
+    )

@@ -1,0 +1,1 @@
+"""The demo: the simulator and the planner in closed loop, recorded and evaluated."""

@@ -1,0 +1,128 @@
+"""Runs the node's pipeline over one bag, and scores what it gave."""
+
+import time
+from typing import NamedTuple
+
+import numpy as np
+from tqdm import tqdm
+
+from drivor_ros.bags.reader import Bag
+from drivor_ros.errors import DrivorError, first_line
+from drivor_ros.evaluation.measures import all_paths
+from drivor_ros.evaluation.records import (
+    DRIVER,
+    NO_IMAGES,
+    PLANNED,
+    BagOutputs,
+    Records,
+    blank_record,
+)
+from drivor_ros.inputs.channels import IMAGE_TYPES
+from drivor_ros.inputs.collector import Capture
+from drivor_ros.inputs.observer import Observer
+from drivor_ros.observation import CAMERAS, POSE_COUNT
+from drivor_ros.planning.plan import Plan, choose
+from drivor_ros.scoring.pdms import score
+from drivor_ros.settings.schema import Settings
+from drivor_ros.truth.frames import Frame, Recording, Window
+
+_PIECE_FRAMES, _PIECE_SECONDS = 200, 15.0  # whichever comes first
+
+
+class _Timed(NamedTuple):
+    plan: Plan
+    latency: float  # [s]
+
+
+class _Pipeline:
+    def __init__(self, settings: Settings) -> None:
+        from drivor_ros.planner import shared_engine  # a bag without images needs no network
+
+        self._settings, self.engine = settings, shared_engine(settings)
+        self.architecture = self.engine.checkpoint.network.architecture
+        self.observer = Observer(settings, self.engine.checkpoint.rig, self.architecture.image_size)
+
+    def __call__(self, capture: Capture) -> _Timed:
+        start = time.perf_counter()
+        proposals = self.engine.propose(self.observer.observe(capture))
+        plan = choose(proposals, capture.ego.velocity[0], self._settings)
+        return _Timed(plan, time.perf_counter() - start)
+
+
+def try_bag(outputs: BagOutputs, settings: Settings, window: Window) -> str:
+    """Why the bag failed, or ''. One bad bag must not lose the rest."""
+    try:
+        if not outputs.state()["done"]:
+            with Bag(outputs.bag) as bag:
+                _evaluate(bag, outputs, settings, window)
+    except (DrivorError, OSError) as error:
+        return str(error)
+    except Exception as error:
+        return f"{type(error).__name__}: {first_line(error)}"
+    return ""
+
+
+def _evaluate(bag: Bag, outputs: BagOutputs, settings: Settings, window: Window) -> None:
+    cameras_there = sum(kind in IMAGE_TYPES for kind in bag.types.values())
+    # A missing topic is reported before the network is downloaded and compiled for nothing.
+    Recording.check(bag, settings)
+    pipeline = _Pipeline(settings) if cameras_there else None
+    recording = Recording(bag, settings, pipeline.architecture.cameras if pipeline else CAMERAS)
+    state, done = outputs.state(), outputs.count()
+    engine = str(pipeline.engine) if pipeline else ""
+    if done and state["engine"] != engine:
+        raise DrivorError(f"it was begun with {state['engine']}, and would go on with {engine}")
+    state["engine"] = engine
+    count = pipeline.architecture.candidates if pipeline else 0
+    piece: list[Records] = []
+    saved_at = time.monotonic()
+
+    def save() -> None:
+        nonlocal done, piece, saved_at
+        fits = pipeline.observer.fits.values() if pipeline else ()
+        remarks = [str(fit.problem).rstrip(".") for fit in fits if fit.problem]
+        state["notes"] = sorted({*state["notes"], *recording.notes, *bag.warnings, *remarks})
+        outputs.save_state(state)
+        if piece:
+            outputs.append(done, piece)
+        done, piece, saved_at = done + len(piece), [], time.monotonic()
+
+    first = done
+    frames = recording.frames(pipeline or (lambda _: None), window, lambda number: number >= first)
+    total = window.share((bag.end - bag.start) / 1e9, bag.counts[recording.topics["front"]])
+    try:
+        for frame in tqdm(frames, outputs.name, total, initial=done, unit="frame", disable=None):
+            if frame.problem:
+                state["problems"].setdefault(frame.problem.cause.title, str(frame.problem))
+            piece.append(_record(frame, count, settings))
+            if len(piece) >= _PIECE_FRAMES or time.monotonic() - saved_at > _PIECE_SECONDS:
+                save()
+    finally:
+        save()
+    outputs.save_state(state | {"done": True})
+
+
+def _record(frame: Frame[_Timed | None], candidates: int, settings: Settings) -> Records:
+    record = blank_record(candidates)
+    record["stamp"], record["time"] = frame.stamp, frame.time
+    if frame.problem or frame.capture is None:
+        record["outcome"] = frame.problem.cause.title if frame.problem else ""
+        return record
+    capture, ego = frame.capture, frame.capture.ego
+    record["outcome"] = PLANNED if frame.result else NO_IMAGES
+    record["command"], record["command_source"] = capture.command.value, capture.command_source
+    for name in "frame", "child_frame", "pose", "velocity", "acceleration":
+        record[name] = getattr(ego, name)
+    if frame.result:
+        plan, record["latency"] = frame.result
+        record["candidates"], record["logits"] = plan.proposals.candidates, plan.proposals.logits
+        record["drivable"] = np.equal(plan.faults, "")
+        record["network"] = sum(plan.proposals.timings.values())
+    if frame.stretch and frame.scene and frame.future is not None:
+        record["stretch"], record["future"] = frame.stretch.first_message, frame.future[:POSE_COUNT]
+        paths = all_paths(record[None])[0]
+        usable = (np.abs(paths) < 1e4).all(axis=(1, 2))
+        reference = DRIVER if usable[DRIVER] else None
+        scores = score(paths[usable], frame.scene, settings.vehicle, reference)
+        record["truth"][usable] = scores.sub_scores
+    return record

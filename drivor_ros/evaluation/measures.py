@@ -1,0 +1,112 @@
+"""From records to figures for each frame. What cannot be known is NaN."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from drivor_ros.evaluation.records import BASELINE, DRIVER, FIRST_CANDIDATE, PLANNED, Records
+from drivor_ros.geometry import flatten, wrap
+from drivor_ros.observation import POSE_COUNT, POSE_INTERVAL, SUB_SCORES, Floats
+from drivor_ros.planning.scores import probabilities, totals
+from drivor_ros.planning.steadiness import sideways_jump
+from drivor_ros.scoring.pdms import pdms
+from drivor_ros.stamps import SECOND
+
+Table = dict[str, NDArray[Any]]  # columns, one row for each frame
+AGENTS = ("planner", "constant_velocity", "driver", "best_candidate", "random_candidate")
+_TIMES = np.arange(1, POSE_COUNT + 1) * POSE_INTERVAL
+_CONSECUTIVE = 1.01  # [s] plans further apart have no jump between them
+
+
+def all_paths(records: Records) -> Floats:
+    """(F, 2 + N, 8, 3): the driver's, the constant-velocity baseline's, and the candidates."""
+    steady = np.pad(records["velocity"], ((0, 0), (0, 1)))[:, None] * _TIMES[:, None]
+    return np.concatenate([records["future"][:, None], steady[:, None], records["candidates"]], 1)
+
+
+def path_measures(records: Records) -> dict[str, Floats]:
+    """Each (F, 2 + N), in the order of `all_paths`."""
+    paths = all_paths(records)
+    errors = paths - records["future"][:, None]
+    distances = np.linalg.norm(errors[..., :2], axis=-1)
+    measures = {"ade": distances.mean(axis=-1), "fde": distances[..., -1]}
+    for second in 1, 2, 3, 4:
+        measures[f"displacement_{second}s"] = distances[..., 2 * second - 1]
+        measures[f"heading_{second}s"] = np.abs(wrap(errors[..., 2 * second - 1, 2]))
+    steps = np.diff(paths[..., :2], axis=2, prepend=0.0)
+    measures["speed"] = np.linalg.norm(steps, axis=-1).sum(axis=-1) / _TIMES[-1]
+    truth = records["truth"]
+    return (
+        measures
+        | dict(zip(SUB_SCORES, np.moveaxis(truth, -1, 0), strict=True))
+        | {"pdms": pdms(truth)}
+    )
+
+
+def predictions(records: Records) -> Floats:
+    return probabilities(np.nan_to_num(records["logits"]))
+
+
+def select(sub_scores: Floats, drivable: NDArray[np.bool_], weights: ArrayLike) -> NDArray[np.intp]:
+    """The node's choice (F,) under weights (6,), or (F, K) under weights (6, K)."""
+    ranking = totals(sub_scores, weights)
+    ranking[~drivable] = -np.inf
+    return ranking.argmax(axis=1)
+
+
+def frame_table(pieces: Iterable[Records], weights: ArrayLike) -> Table:
+    """Of one bag. An agent's figure is the column 'AGENT.FIGURE'."""
+    tables, previous = [], None
+    for records in pieces:
+        table = _piece_table(records, weights)
+        table["planner.jump"] = np.full(len(records), np.nan)
+        for row in np.flatnonzero(records["outcome"] == PLANNED):
+            record = records[row]
+            chosen = record["candidates"][table["selected"][row]], flatten(record["pose"])
+            if previous and previous[1] == record["stretch"]:
+                elapsed = (record["stamp"] - previous[0]) / SECOND
+                if 0 < elapsed < _CONSECUTIVE:
+                    table["planner.jump"][row] = sideways_jump(*chosen, *previous[2], elapsed)
+            previous = record["stamp"], record["stretch"], chosen
+        tables.append(table)
+    return join(tables)
+
+
+def join(tables: list[Table]) -> Table:
+    tables = [table for table in tables if table]
+    return {name: np.concatenate([t[name] for t in tables]) for name in tables[0]} if tables else {}
+
+
+def _piece_table(records: Records, weights: ArrayLike) -> Table:
+    planned, rows = records["outcome"] == PLANNED, np.arange(len(records))
+    drivable, selected = records["drivable"], np.full(len(records), -1)
+    predicted = np.full((len(records), len(SUB_SCORES)), np.nan)
+    if planned.any():
+        sub_scores = predictions(records)
+        selected = np.where(planned, select(sub_scores, drivable, weights), -1)
+        predicted[planned] = sub_scores[rows, selected][planned]
+    table: Table = {name: records[name].copy() for name in ("stamp", "time", "latency", "network")}
+    table |= {name: records[name].astype(object) for name in ("outcome", "command")}
+    table |= {"speed": records["velocity"][:, 0].copy(), "selected": selected}
+    table |= {f"predicted.{name}": predicted[:, index] for index, name in enumerate(SUB_SCORES)}
+    measures = path_measures(records)
+
+    def among_candidates(values: Floats) -> "np.ma.MaskedArray[Any, Any]":
+        own = np.pad(values[:, FIRST_CANDIDATE:], ((0, 0), (0, 1)))  # never empty
+        return np.ma.masked_array(own, np.pad(~drivable, ((0, 0), (0, 1)), constant_values=True))
+
+    # The best candidate has the least error, for errors, and the highest PDMS, for scores.
+    nearest = among_candidates(measures["ade"]).argmin(axis=1)
+    safest = among_candidates(measures["pdms"]).argmax(axis=1)
+    for name, values in measures.items():
+        own, is_score = among_candidates(values), name in (*SUB_SCORES, "pdms")
+        known = np.isfinite(measures["pdms" if is_score else "ade"][:, BASELINE])
+        best = own[rows, safest if is_score else nearest].filled(np.nan)
+        table[f"planner.{name}"] = own[rows, selected].filled(np.nan)
+        table[f"constant_velocity.{name}"] = values[:, BASELINE].copy()
+        table[f"driver.{name}"] = values[:, DRIVER].copy()
+        table[f"best_candidate.{name}"] = np.where(known, best, np.nan)
+        table[f"random_candidate.{name}"] = own.mean(axis=1).filled(np.nan)
+    return table

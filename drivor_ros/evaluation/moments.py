@@ -1,0 +1,87 @@
+"""A run's worst moments, as pictures."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from drivor_ros.bags.reader import Bag
+from drivor_ros.evaluation.measures import Table
+from drivor_ros.evaluation.records import PLANNED, BagOutputs, Run, restore
+from drivor_ros.inputs.observer import Observer
+from drivor_ros.observation import CAMERAS, POSE_COUNT, Image
+from drivor_ros.pictures import camera_view
+from drivor_ros.top_down import top_down
+from drivor_ros.truth.frames import Recording
+
+_COUNT = 6
+_APART = 3.0  # [s] neighbouring frames would show one moment many times
+_TOP_DOWN_SIZE = (380, 460)
+
+
+@dataclass(frozen=True)
+class Moment:
+    bag: str
+    figures: dict[str, float]  # its row of the table
+    picture: Image
+
+
+def worst_moments(run: Run, tables: dict[str, Table], agent: str) -> list[Moment]:
+    """Where the agent's PDMS is lowest and, among equals or without one, its error is highest."""
+    ranked = []
+    for name, table in tables.items():
+        if not table:
+            continue
+        error, scores = table[f"{agent}.ade"], np.nan_to_num(table[f"{agent}.pdms"], nan=1.0)
+        open_rows = np.isfinite(error)
+        for _ in range(_COUNT):
+            if (rows := np.flatnonzero(open_rows)).size:
+                row = rows[np.lexsort((-error[rows], scores[rows]))[0]]
+                ranked.append((scores[row], -error[row], name, int(row)))
+                open_rows &= np.abs(table["time"] - table["time"][row]) > _APART
+    worst = [(name, row) for *_, name, row in sorted(ranked)[:_COUNT]]
+    pictures: dict[tuple[str, int], Image] = {}
+    for outputs in run.bags:
+        if rows_wanted := {row for name, row in worst if name == outputs.name}:
+            end = tables[outputs.name]["time"][max(rows_wanted)]
+            drawn = _draw(run, outputs, rows_wanted, end, with_cameras=agent == "planner")
+            pictures |= {(outputs.name, row): picture for row, picture in drawn}
+    return [
+        Moment(
+            name,
+            {column: values[row] for column, values in tables[name].items()},
+            pictures[name, row],
+        )
+        for name, row in worst
+        if (name, row) in pictures
+    ]
+
+
+def _draw(
+    run: Run, outputs: BagOutputs, rows: set[int], end: float, *, with_cameras: bool
+) -> Iterator[tuple[int, Image]]:
+    """Images are not kept in an evaluation, so the bag is read once more."""
+    settings, observer = run.settings, None
+    if with_cameras:
+        from drivor_ros.model.checkpoint import training_view
+
+        rig, size = training_view(settings.checkpoint)
+        observer = Observer(settings, rig, size)
+    every = enumerate(record for piece in outputs.pieces() for record in piece)
+    records = {row: record.copy() for row, record in every if row in rows}
+    with Bag(outputs.bag) as bag:
+        recording = Recording(bag, settings, list(rig) if observer else CAMERAS)
+        observe = observer.observe if observer else lambda _: None
+        for frame in recording.frames(observe, replace(run.window, end=end), rows.__contains__):
+            if frame.scene is None or frame.future is None:
+                continue
+            record = records[frame.number]
+            plan = restore(record, settings).plan if record["outcome"] == PLANNED else None
+            parts, shape = [], _TOP_DOWN_SIZE
+            if frame.result:
+                parts.append(
+                    camera_view(frame.result.images, rig, size, plan, settings.vehicle.width)
+                )
+                shape = _TOP_DOWN_SIZE[0], len(parts[0])
+            above = top_down(shape, frame.scene, plan, settings.vehicle, frame.future[:POSE_COUNT])
+            yield frame.number, np.hstack([*parts, above])

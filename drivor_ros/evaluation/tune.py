@@ -1,0 +1,132 @@
+"""Searches the six weights over saved network outputs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from matplotlib.figure import Figure
+from numpy.typing import NDArray
+
+from drivor_ros.errors import InputError
+from drivor_ros.evaluation.intervals import BLOCK, blocks_of, mean_and_margin
+from drivor_ros.evaluation.measures import path_measures, predictions, select
+from drivor_ros.evaluation.plots import COLOURS, png
+from drivor_ros.evaluation.records import BASELINE, FIRST_CANDIDATE, PLANNED, Run
+from drivor_ros.observation import Floats
+from drivor_ros.settings.styles import STYLES
+
+ADE, PDMS, SPEED, SAFETY = range(4)
+_MAX_FRAMES = 50_000
+_HELD_OUT = 3  # every third bag or block
+_AT_ONCE = 500_000  # totals: what the processor's cache holds
+
+
+class Frames(NamedTuple):
+    sub_scores: Floats  # (F, N, 6) predicted
+    drivable: NDArray[np.bool_]  # (F, N)
+    figures: Floats  # (F, N, 4): ADE, PDMS, SPEED, SAFETY
+    bags: NDArray[np.intp]  # (F,)
+    times: Floats  # (F,)
+
+    def subset(self, which: NDArray[np.bool_]) -> "Frames":
+        return Frames._make(column[which] for column in self)
+
+
+@dataclass(frozen=True)
+class Tuning:
+    weights: Floats  # (K, 6); the first are the run's own
+    held_out: Floats  # (K, 4) mean figures
+    objective: int  # PDMS, or without one ADE
+    best: int
+    front: list[int]  # from safest to fastest, chosen without the held-out frames
+    gain: tuple[float, float]  # held out: best less the run's own, and the margin of that
+    split: str
+
+
+def load_frames(runs: Sequence[Run]) -> Frames:
+    bags = [outputs for run in runs for outputs in run.finished()]
+    every = sum(outputs.count() for outputs in bags) // _MAX_FRAMES + 1
+    parts = []
+    for number, piece in (
+        (n, piece) for n, outputs in enumerate(bags) for piece in outputs.pieces()
+    ):
+        records = piece[piece["outcome"] == PLANNED][::every]
+        measures = path_measures(records)
+        # Safe: no collision and no near miss, and on the road if there is a map.
+        safety = (
+            measures["collision"]
+            * measures["ttc"]
+            * np.nan_to_num(measures["drivable_area"], nan=1)
+        )
+        figures = np.dstack([measures["ade"], measures["pdms"], measures["speed"], safety])
+        columns = predictions(records), records["drivable"], figures[:, FIRST_CANDIDATE:]
+        if (scored := np.isfinite(measures["ade"][:, BASELINE])).any():
+            parts.append(
+                Frames(*columns, np.full(len(records), number), records["time"]).subset(scored)
+            )
+    if not parts:
+        raise InputError("no frame is both planned and followed by 4 s of odometry")
+    if len({part.drivable.shape[1] for part in parts}) > 1:
+        raise InputError("these runs are of different networks")
+    return Frames._make(np.concatenate(column) for column in zip(*parts, strict=True))
+
+
+def mean_figures(frames: Frames, weights: Floats) -> Floats:
+    """(K, 4) for weights (K, 6)."""
+    sums, counts = np.zeros((2, len(weights), frames.figures.shape[-1]))
+    step = max(_AT_ONCE // (len(weights) * frames.drivable.shape[1]), 1)
+    for start in range(0, len(frames.times), step):
+        part = slice(start, start + step)
+        chosen = select(frames.sub_scores[part], frames.drivable[part], weights.T)
+        found = frames.figures[part][np.arange(len(chosen))[:, None], chosen]
+        sums += np.nansum(found, axis=0)
+        counts += np.isfinite(found).sum(axis=0)
+    return np.divide(sums, counts, out=np.full_like(sums, np.nan), where=counts > 0)
+
+
+def tune(frames: Frames, own: Sequence[float], trials: int) -> Tuning:
+    blocks = blocks_of(frames.bags, frames.times)
+    by_bag = len(set(frames.bags)) >= _HELD_OUT
+    groups = np.unique(frames.bags, return_inverse=True)[1] if by_bag else blocks
+    if groups.max() < 1:
+        raise InputError(
+            f"tuning needs two bags, or over {BLOCK + 4:.0f} s of one, to hold some out"
+        )
+    held = groups % _HELD_OUT == 1
+    random = np.random.default_rng(0)
+    drawn = np.exp(random.uniform(np.log(0.1), np.log(30), (trials, 6))).round(1)
+    drawn[:, :3] = np.maximum(drawn[:, :3], 0.3)  # open-loop data must not switch safety off
+    weights = np.vstack([own, *STYLES.values(), drawn])
+    tuned, held_out = (mean_figures(frames.subset(which), weights) for which in (~held, held))
+
+    objective = PDMS if np.isfinite([tuned[0, PDMS], held_out[0, PDMS]]).all() else ADE
+    best = int(np.argmax(tuned[:, PDMS]) if objective == PDMS else np.argmin(tuned[:, ADE]))
+    caution = tuned[:, SAFETY] if np.isfinite(tuned[0, SAFETY]) else -tuned[:, ADE]
+    front: list[int] = []
+    for index in np.lexsort((-tuned[:, SPEED], -caution)):
+        if not front or tuned[index, SPEED] > tuned[front[-1], SPEED]:
+            front.append(int(index))
+    test = frames.subset(held)
+    chosen = select(test.sub_scores, test.drivable, weights[[0, best]].T)
+    pair = np.take_along_axis(test.figures[..., objective], chosen, axis=1)
+    gain = mean_and_margin(pair[:, 1] - pair[:, 0], blocks[held])
+    unit = "bag" if by_bag else f"stretch of {BLOCK:.0f} s"
+    split = f"tuned on {(~held).sum()} frames; every third {unit}, {held.sum()} frames, is held out"
+    return Tuning(weights, held_out, objective, best, front, gain, split)
+
+
+def trade_plot(tuning: Tuning) -> bytes:
+    has_safety = np.isfinite(tuning.held_out[0, SAFETY])
+    x, y = tuning.held_out[:, SPEED], tuning.held_out[:, SAFETY if has_safety else ADE]
+    figure = Figure((7, 4.5), layout="constrained")
+    axes = figure.subplots()
+    axes.scatter(x, y, 6, "#b9c0ca", label="weights tried")
+    axes.plot(x[tuning.front], y[tuning.front], ".-", color=COLOURS["planner"], label="best trades")
+    axes.scatter(x[0], y[0], 70, COLOURS["driver"], marker="s", zorder=3, label="as evaluated")
+    best = x[tuning.best], y[tuning.best]
+    axes.scatter(*best, 170, COLOURS["constant_velocity"], marker="*", zorder=3, label="written")
+    safety = "Safety: collision x TTC x drivable area" if has_safety else "ADE [m] (no objects)"
+    axes.set(xlabel="Progress: mean planned speed [m/s]", ylabel=safety, title="Held-out frames")
+    axes.legend(frameon=False)
+    return png(figure)

@@ -1,0 +1,1 @@
+"""Driving data sets to bags."""

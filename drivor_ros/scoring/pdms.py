@@ -1,0 +1,89 @@
+"""The six sub-scores and the PDM score. One that lacks its inputs is NaN."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from drivor_ros.geometry import to_parent
+from drivor_ros.observation import SUB_SCORES, Floats
+from drivor_ros.planning.scores import COLLISION, COMFORT, DIRECTION, DRIVABLE_AREA, PROGRESS, TTC
+from drivor_ros.scoring.collisions import Cars, collision_scores, ttc_scores
+from drivor_ros.scoring.comfort import is_comfortable
+from drivor_ros.scoring.polygons import distance_along, in_any, pack
+from drivor_ros.scoring.scene import Road, Scene
+from drivor_ros.scoring.tracking import HEADING, SPEED, X, Y, follow, references
+from drivor_ros.settings.schema import Vehicle
+
+NO_ROAD = Road(*[pack([])] * 4)
+_DIRECTION_WINDOW = 11  # movements
+_LEAST_PROGRESS = 5.0  # [m] below it, progress is not compared
+
+
+@dataclass(frozen=True)
+class Scores:
+    sub_scores: Floats  # (N, 6)
+    progress_m: Floats  # (N,)
+    tracked: Floats  # (N, 41, 3) the path that the car took, in the scene's frame
+
+
+def pdms(sub_scores: Floats) -> Floats:
+    """Sub-scores (..., 6) to (...)."""
+    merit = 5 * sub_scores[..., TTC] + 5 * sub_scores[..., PROGRESS] + 2 * sub_scores[..., COMFORT]
+    return sub_scores[..., COLLISION] * sub_scores[..., DRIVABLE_AREA] * merit / 12
+
+
+def score(candidates: Floats, scene: Scene, vehicle: Vehicle, reference: int | None) -> Scores:
+    """Candidates (N, 8, 3) are in the car's frame; progress is relative to `reference` of them."""
+    start = np.array([0, 0, 0, scene.speed, scene.acceleration, 0], np.float64)
+    states = follow(references(candidates), start, vehicle.wheelbase)
+    scores = np.full((len(candidates), len(SUB_SCORES)), np.nan)
+    scores[:, COMFORT] = is_comfortable(states)
+    states[..., :3] = to_parent(scene.pose, states[..., :3])
+    cars = place_cars(states, vehicle, scene.road)
+    if scene.road:
+        scores[:, DRIVABLE_AREA] = ~cars.off_road.any(axis=0)
+        if len(scene.road.lanes.boxes):
+            scores[:, DIRECTION] = _direction(cars, scene.road)
+    if scene.objects:
+        scores[:, COLLISION] = collision_scores(cars, scene.objects, scene.road or NO_ROAD)
+        scores[:, TTC] = ttc_scores(cars, scene.objects, scene.road or NO_ROAD)
+    advance = np.full(len(candidates), np.nan)
+    if scene.centre_line is not None:
+        ends = (np.column_stack([cars.x[t], cars.y[t]]) for t in (0, -1))
+        first, last = (distance_along(scene.centre_line, points) for points in ends)
+        advance = np.maximum(last - first, 0)
+        if scene.road and scene.objects and reference is not None:
+            multiplier = scores[:, COLLISION] * scores[:, DRIVABLE_AREA]
+            earned = advance * multiplier
+            larger = np.maximum(earned, earned[reference])
+            share = earned / np.maximum(larger, _LEAST_PROGRESS)
+            scores[:, PROGRESS] = np.where(larger > _LEAST_PROGRESS, share, multiplier > 0)
+    return Scores(scores, advance, states[..., :3])
+
+
+def place_cars(states: Floats, vehicle: Vehicle, road: Road | None) -> Cars:
+    """From states (N, T, 6)."""
+    axle_x, axle_y, heading, speed = (
+        np.ascontiguousarray(states[..., column].T) for column in (X, Y, HEADING, SPEED)
+    )
+    cos, sin = np.cos(heading), np.sin(heading)
+    half_length, half_width = (vehicle.front + vehicle.rear) / 2, vehicle.width / 2
+    behind = half_length - vehicle.rear
+    x, y = axle_x + behind * cos, axle_y + behind * sin
+    along, across = half_length * np.array([1, 1, -1, -1]), half_width * np.array([1, -1, -1, 1])
+    corner_x = x[..., None] + along * cos[..., None] - across * sin[..., None]
+    corner_y = y[..., None] + along * sin[..., None] + across * cos[..., None]
+    off_road = np.zeros(x.shape, np.bool_)
+    if road:
+        on_road = in_any(road.drivable, corner_x.reshape(len(x), -1), corner_y.reshape(len(x), -1))
+        off_road = np.asarray(~on_road.reshape(corner_x.shape).all(axis=-1))
+    sizes = half_length, half_width, behind
+    return Cars(x, y, cos, sin, np.abs(speed), corner_x, corner_y, off_road, *sizes)
+
+
+def _direction(cars: Cars, road: Road) -> Floats:
+    astray = ~in_any(road.route_lanes, cars.x, cars.y)[1:]
+    movements = np.hypot(np.diff(cars.x, axis=0), np.diff(cars.y, axis=0)) * astray
+    sums = np.cumsum(np.pad(movements, ((_DIRECTION_WINDOW, 0), (0, 0))), axis=0)
+    worst = (sums[_DIRECTION_WINDOW:] - sums[:-_DIRECTION_WINDOW]).max(axis=0)  # [m]
+    return np.select([worst < 2, worst < 6], [1.0, 0.5], 0.0)

@@ -1,0 +1,1 @@
+"""A small traffic world with cameras, for the demo and for closed-loop tests."""

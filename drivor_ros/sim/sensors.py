@@ -1,0 +1,86 @@
+"""What the simulated car publishes, by role."""
+
+import math
+from collections.abc import Iterator, Mapping
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from drivor_ros.camera import Camera, read_rig
+from drivor_ros.files import shipped_config
+from drivor_ros.geometry import planar
+from drivor_ros.inputs.channels import COMMAND_TYPE, ODOMETRY
+from drivor_ros.messages import sensors
+from drivor_ros.messages.basic import Types
+from drivor_ros.messages.objects import detections
+from drivor_ros.observation import Image
+from drivor_ros.scoring.tracking import DT, SPEED, STEERING
+from drivor_ros.sim.layout import beside
+from drivor_ros.sim.render import Renderer
+from drivor_ros.sim.traffic import CAR_SIZE
+from drivor_ros.sim.world import VEHICLE, World
+from drivor_ros.stamps import nanoseconds
+
+FRAME = "map"
+_OBJECT_RANGE = 100.0  # [m]
+Published = tuple[str, Any]
+
+
+def default_rig() -> dict[str, Camera]:
+    return read_rig(shipped_config("sim_rig.json"))
+
+
+class Sensors:
+    def __init__(self, world: World, rig: Mapping[str, Camera]) -> None:
+        self.world, self.rig = world, rig
+        self._renderer = Renderer(world.layout, rig, world.seed)
+
+    def photograph(self) -> dict[str, Image]:
+        return self._renderer.images(self.world.state[:3], self.world.cars[-1])
+
+    def start(self, types: Types, *, with_tf: bool = True) -> Iterator[Published]:
+        """The calibration, the route, and odometry from just before the first frame."""
+        stamp, layout = self.world.stamp, self.world.layout
+        yield from islice(sensors.calibration(types, stamp, self.rig), len(self.rig) + with_tf)
+        # The route knows the road and its turns, but nothing of the cars on it.
+        line = beside(layout.spine[::4], layout.lane_offset(0))
+        yield "route", sensors.route(types, stamp, FRAME, line)
+        yield self.odometry(types, earlier=DT)
+
+    def odometry(self, types: Types, earlier: float = 0.0) -> Published:
+        state = self.world.state
+        yaw_rate = state[SPEED] * math.tan(state[STEERING]) / VEHICLE.wheelbase
+        pose = planar(*state[:3]) @ planar(-state[SPEED] * earlier, 0, -yaw_rate * earlier)
+        stamp = self.world.stamp - nanoseconds(earlier)
+        return ODOMETRY, sensors.odometry(
+            types, stamp, FRAME, pose, [state[SPEED]], [0, 0, yaw_rate]
+        )
+
+    def cameras(
+        self, types: Types, images: Mapping[str, Image], *, jpeg: bool
+    ) -> Iterator[Published]:
+        for name, image in images.items():
+            if jpeg:
+                yield (
+                    name,
+                    sensors.jpeg_image(
+                        types, self.world.stamp, name, sensors.encode_jpeg(image, 92)
+                    ),
+                )
+            else:
+                yield name, sensors.raw_image(types, self.world.stamp, name, image)
+
+    def objects(self, types: Types) -> Published:
+        poses = self.world.cars[-1].poses
+        near = np.flatnonzero(
+            np.linalg.norm(poses[:, :2] - self.world.state[:2], axis=1) < _OBJECT_RANGE
+        )
+        boxes = np.column_stack([poses[near], np.tile(CAR_SIZE, (len(near), 1))])
+        names = [f"car {index}" for index in near]
+        return "objects", detections(
+            types, self.world.stamp, FRAME, names, ["car"] * len(near), boxes
+        )
+
+    def map(self, types: Types) -> Published:
+        return "map", types(COMMAND_TYPE)(data=self.world.layout.road_map.to_geojson())

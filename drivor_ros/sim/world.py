@@ -1,0 +1,131 @@
+"""One seeded episode: the road, the traffic, the car, and the judge."""
+
+import math
+
+import numpy as np
+
+from drivor_ros.observation import Floats
+from drivor_ros.scoring.collisions import collision_scores
+from drivor_ros.scoring.pdms import place_cars
+from drivor_ros.scoring.scene import STOPPED_SPEED, Objects, Scene
+from drivor_ros.scoring.tracking import (
+    ACCELERATION,
+    DT,
+    HEADING,
+    SPEED,
+    STEERING,
+    STEPS,
+    follow,
+    move,
+)
+from drivor_ros.settings.schema import Vehicle
+from drivor_ros.sim.layout import SPACING, random_layout
+from drivor_ros.sim.traffic import CAR_SIZE, TOWN_SPEED, Cars, Traffic
+from drivor_ros.stamps import SECOND, nanoseconds
+
+VEHICLE = Vehicle()
+_EPOCH = 1000 * SECOND
+_STANDSTILL_GAP, _REACTION, _BRAKING = 4.0, 1.2, 1.5  # [m], [s], [m/s²] the expert's
+_EMERGENCY_BRAKING = 3.0  # [m/s²] without a plan
+
+
+class World:
+    def __init__(self, seed: int, seconds: float, density: float = 1.0) -> None:
+        random = np.random.default_rng(seed)
+        start = random.uniform(25, 95)
+        self.seed, self.steps = seed, round(seconds / DT)
+        self.layout = random_layout(random, start + TOWN_SPEED * seconds + 70)
+        self.traffic = Traffic(self.layout, random, round(start / SPACING), density)
+        self.step = 0
+        self.state = self._starting_state(random)  # as in scoring.tracking
+        self.states: list[Floats] = [self.state.copy()]
+        self.cars: list[Cars] = [self.traffic.cars()]
+        self.gaps = [self.gap(self.traffic.start)]
+        way = np.column_stack([self.traffic.own.points, self.traffic.own.headings])
+        self._road = self.layout.road_map.road(self.state[:2], way, reach=math.inf)
+
+    @property
+    def stamp(self) -> int:
+        return _EPOCH + self.step * nanoseconds(DT)
+
+    @property
+    def distance(self) -> float:
+        """[m] covered along the route."""
+        return self.traffic.own.local_coordinates(self.state)[0] - self.traffic.start
+
+    def gap(self, along: float) -> float:
+        """[m] from the bumper of a car at `along` to the car ahead."""
+        lead = self.traffic.lead
+        return lead.along - along - VEHICLE.front - CAR_SIZE[0] / 2 if lead else math.inf
+
+    def drive_as_expert(self) -> None:
+        """It judges by distances alone: the network, with one frame, cannot see speeds either."""
+        track, speed = self.traffic.own, self.state[SPEED]
+        along = track.local_coordinates(self.state)[0]
+        acceleration = np.clip(1.2 * (self._wanted_speed(along, speed) - speed), -4.0, 1.5)
+        reach = 3.5 + 0.6 * speed
+        dx, dy = track.position(along + reach, 0) - self.state[:2]
+        bearing = math.atan2(dy, dx) - self.state[HEADING]
+        steering = math.atan(2 * VEHICLE.wheelbase * math.sin(bearing) / math.hypot(dx, dy))
+        rate = np.clip((steering - self.state[STEERING]) / 0.15, -0.9, 0.9)
+        move(self.state, float(acceleration), float(rate), VEHICLE.wheelbase)
+        self._advance()
+
+    def drive_along(self, path: Floats | None, age: float = 0.0) -> None:
+        """Follow poses (41, 3) that began `age` seconds ago, with NAVSIM's controller."""
+        if path is None:
+            move(self.state, -_EMERGENCY_BRAKING, 0.0, VEHICLE.wheelbase)
+        else:
+            steps = np.arange(STEPS + 1)
+            columns = path[:, 0], path[:, 1], np.unwrap(path[:, 2])
+            poses = np.column_stack([np.interp(steps + age / DT, steps, c) for c in columns])
+            self.state = follow(poses[None], self.state, VEHICLE.wheelbase, steps=1)[0, 1]
+        self._advance()
+
+    def failure(self) -> str:
+        """'collision' (at fault, by the scorer's rule), 'off road' or ''."""
+        placed = place_cars(np.array(self.states)[None], VEHICLE, self._road)
+        if collision_scores(placed, self._objects(self.cars), self._road)[0] < 1:
+            return "collision"
+        return "off road" if placed.off_road.any() else ""
+
+    def scene(self) -> Scene:
+        """The present, for drawing."""
+        objects = self._objects(self.cars[-1:])
+        return Scene(
+            self.state[:3].copy(),
+            self.state[SPEED],
+            self.state[ACCELERATION],
+            None,
+            objects,
+            self._road,
+        )
+
+    def _objects(self, history: list[Cars]) -> Objects:
+        poses = np.stack([cars.poses for cars in history], axis=1)
+        stopped = np.max([cars.speeds for cars in history], axis=0) <= STOPPED_SPEED
+        return Objects(poses, np.tile(CAR_SIZE[:2], (len(poses), 1)), stopped & False, stopped)
+
+    def _wanted_speed(self, along: float, speed: float) -> float:
+        room = max(self.gap(along) - _STANDSTILL_GAP - _REACTION * speed, 0)
+        return min(self.traffic.own.speed_at(along + speed), math.sqrt(2 * _BRAKING * room), room)
+
+    def _starting_state(self, random: np.random.Generator) -> Floats:
+        """Off the lane's centre and at any speed, so that recordings show how to recover."""
+        track, along = self.traffic.own, self.traffic.start
+        offset = random.uniform(-0.9, 0.9)
+        heading = track.heading_at(along) + random.uniform(-0.08, 0.08) - 0.04 * offset
+        top = min(track.speed_at(along) + 1, math.sqrt(4 * max(self.gap(along) - 4, 0)))
+        speed = top * np.clip(random.uniform(-0.2, 1.6), 0, 1)
+        curvature = track.heading_at(along + 0.5) - track.heading_at(along - 0.5)
+        steering = math.atan(VEHICLE.wheelbase * curvature)
+        return np.array([*track.position(along, offset), heading, speed, 0.0, steering])
+
+    def _advance(self) -> None:
+        if self.state[SPEED] < 0:  # brakes hold a car; they do not reverse it
+            self.state[SPEED] = self.state[ACCELERATION] = 0.0
+        self.traffic.step(self.step)
+        self.step += 1
+        self.states.append(self.state.copy())
+        self.cars.append(self.traffic.cars())
+        self.gaps.append(self.gap(self.traffic.start + self.distance))

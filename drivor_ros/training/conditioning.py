@@ -1,0 +1,56 @@
+"""Lets new decoders learn in units of the data's own spread, rather than in metres.
+
+A trajectory's 24 numbers are strongly correlated and span centimetres to tens of metres, which
+makes plain gradient descent crawl. The fixed maps added here are merged away after training.
+"""
+
+import numpy as np
+import torch
+from torch import nn
+
+from drivor_ros.model.decoder import Decoder
+from drivor_ros.observation import Floats
+
+_FLOOR = 0.1  # the least spread assumed in any direction
+
+
+class _Pair(nn.Sequential):
+    """Two linear layers, of which one is fixed."""
+
+    @torch.no_grad()
+    def merged(self) -> nn.Linear:
+        first, second = (layer for layer in self if isinstance(layer, nn.Linear))
+        weight, bias = second.weight @ first.weight, second.weight @ first.bias + second.bias
+        return _fixed(weight.cpu().numpy(), bias.cpu().numpy())
+
+
+def _fixed(weight: Floats, bias: Floats) -> nn.Linear:
+    layer = nn.Linear(weight.shape[1], weight.shape[0]).requires_grad_(False)
+    layer.weight.copy_(torch.from_numpy(weight))
+    layer.bias.copy_(torch.from_numpy(bias))
+    return layer
+
+
+def condition(decoder: Decoder, egos: Floats, futures: Floats) -> None:
+    """From samples of the ego vector (N, 11) and of the driven path (N, 8, 3)."""
+    paths = futures.reshape(len(futures), -1)
+    mean = paths.mean(axis=0)
+    variances, axes = np.linalg.eigh((paths - mean).T @ (paths - mean) / len(paths))
+    spreads = np.sqrt(np.maximum(variances, 0))
+    whiten = axes.T / (spreads + 3 * _FLOOR)[:, None]
+    scale = np.diag(1 / np.maximum(egos.std(axis=0), 1.0))
+    decoder.trajectory_head[-1] = _Pair(
+        decoder.trajectory_head[-1], _fixed(axes * (spreads + _FLOOR / 10), mean)
+    )
+    decoder.candidate_embedding[0] = _Pair(
+        _fixed(whiten, -whiten @ mean), decoder.candidate_embedding[0]
+    )
+    decoder.ego_embedding = _Pair(_fixed(scale, -scale @ egos.mean(axis=0)), decoder.ego_embedding)
+
+
+def merge_conditioning(module: nn.Module) -> None:
+    for name, child in module.named_children():
+        if isinstance(child, _Pair):
+            setattr(module, name, child.merged())
+        else:
+            merge_conditioning(child)

@@ -1,0 +1,162 @@
+"""One step of training, and of validation."""
+
+import copy
+import math
+import os
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import torch
+from lightning import LightningModule
+from torch import Tensor
+from torch.utils.data import DataLoader
+
+from drivor_ros.errors import DrivorError
+from drivor_ros.model.network import Network
+from drivor_ros.observation import POSE_COUNT
+from drivor_ros.planning.scores import probabilities, totals
+from drivor_ros.scoring.pdms import pdms
+from drivor_ros.settings.schema import Settings
+from drivor_ros.training import losses
+from drivor_ros.training.augment import grid_mask
+from drivor_ros.training.batches import Batch, Samples, Steps
+from drivor_ros.training.optimisers import make_optimiser
+from drivor_ros.training.recipe import Recipe
+
+_WARM_UP = 0.1  # of the steps
+_VALIDATION_SAMPLES = 1024
+_ACCELERATION = slice(5, 7)  # in the ego vector
+
+
+class Learner(LightningModule):
+    def __init__(
+        self,
+        network: Network,
+        recipe: Recipe,
+        settings: Settings,
+        samples: tuple[Samples, Samples],
+        *,
+        hold_unlabelled: bool,
+    ) -> None:
+        super().__init__()
+        self.network, self._recipe, self._settings = network.train(), recipe, settings
+        self._training_samples, self._validation_samples = samples
+        # In a list, so that it is neither saved, synchronised nor switched to training mode.
+        self._teachers = [copy.deepcopy(network).eval().requires_grad_(False)] * hold_unlabelled
+
+    def compute_losses(
+        self, batch: Batch, herding: float = 0.0
+    ) -> tuple[dict[str, Tensor], dict[str, Any]]:
+        """The losses by name, and what they were computed from."""
+        images, ego = batch.images, batch.ego
+        if self.training:
+            images, ego = (
+                grid_mask(images) if torch.rand(()) < self._recipe.grid_mask else images,
+                ego.clone(),
+            )
+            ego[:, _ACCELERATION] += self._recipe.acceleration_noise * torch.randn_like(ego[:, :2])
+        scene = self.network.encode(images)
+        with torch.autocast(self.device.type, enabled=False):  # metres need all of fp32
+            candidates, logits = self.network.decoder(scene.float(), ego)
+        paths = candidates.detach().cpu().numpy()
+        if not np.isfinite(paths).all():
+            raise DrivorError("training has diverged; lower --learning-rate")
+        truth = losses.true_sub_scores(paths, batch.futures, batch.scenes, self._settings.vehicle)
+        targets = [batch.futures[:, :POSE_COUNT]]
+        if self._recipe.longer_target:
+            targets.append(losses.longer_target(batch.futures))
+        errors = [
+            losses.winner_takes_all(candidates, candidates.new_tensor(t), herding) for t in targets
+        ]
+        held = self._teach(images, ego, candidates) if np.isnan(truth).any() else None
+        named = {
+            "trajectory": torch.stack(errors).sum(dim=0).mean(),
+            "scorer": losses.scorer_loss(logits, logits.new_tensor(truth), held),
+        }
+        return named, {"candidates": paths, "logits": logits.detach().cpu().numpy(), "truth": truth}
+
+    def training_step(self, batch: Batch) -> Tensor:
+        seeds = np.random.SeedSequence((self._recipe.seed, self.global_step, self.global_rank))
+        torch.manual_seed(int(seeds.generate_state(1)[0]))  # so that a resumed run draws the same
+        herded = self._recipe.herding * self.trainer.max_steps
+        named, _ = self.compute_losses(
+            batch, max(1 - self.global_step / herded, 0) ** 2 if herded else 0
+        )
+        self.log_dict(
+            {f"loss/{n}": v for n, v in named.items()}, prog_bar=True, batch_size=len(batch.ego)
+        )
+        return named["trajectory"] + named["scorer"]
+
+    def validation_step(self, batch: Batch) -> None:
+        named, found = self.compute_losses(batch)
+        offsets = found["candidates"][..., :2] - batch.futures[:, None, :POSE_COUNT, :2]
+        errors = np.linalg.norm(offsets, axis=-1).mean(axis=-1)
+        ranking = totals(probabilities(found["logits"]), self._settings.weights.values())
+        chosen = np.arange(len(errors)), ranking.argmax(axis=1)
+        figures = {f"{name}_loss": float(value) for name, value in named.items()}
+        figures |= {"ade": errors[chosen].mean(), "best_ade": errors.min(axis=1).mean()}
+        scores = pdms(found["truth"][chosen])
+        for name, value in figures.items():
+            self.log(f"validation/{name}", float(value), batch_size=len(errors), sync_dist=True)
+        known = np.isfinite(scores)
+        if known.any() and self.global_rank == 0:
+            size = int(known.sum())
+            self.log(
+                "validation/pdms", float(scores[known].mean()), batch_size=size, rank_zero_only=True
+            )
+
+    def configure_optimizers(self) -> Any:
+        total, batch = self.trainer.max_steps, self._recipe.batch_size * self.trainer.world_size
+        optimiser = make_optimiser(
+            self._recipe.optimiser, self.network, self._recipe.learning_rate * math.sqrt(batch / 64)
+        )
+        warm = math.ceil(_WARM_UP * total)
+
+        def share(step: int) -> float:
+            cosine = (1 + math.cos(math.pi * (step - warm) / max(total - warm, 1))) / 2
+            return (step + 1) / warm if step < warm else cosine
+
+        schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, share)
+        return [optimiser], [{"scheduler": schedule, "interval": "step"}]
+
+    def train_dataloader(self) -> DataLoader[Batch]:
+        ranks = self.global_rank, self.trainer.world_size
+        steps = Steps(self._training_samples, self._recipe.batch_size, self._recipe.seed, *ranks)
+        # On a CPU, the network itself has a use for every core.
+        workers = 0 if self.device.type == "cpu" else min(len(os.sched_getaffinity(0)) // 2, 8)
+        return DataLoader(steps, None, sampler=_RemainingSteps(self), num_workers=workers)
+
+    def val_dataloader(self) -> "_Validation":
+        return _Validation(self._validation_samples, self._recipe.batch_size)
+
+    @torch.no_grad()
+    def _teach(self, images: Tensor, ego: Tensor, candidates: Tensor) -> Tensor | None:
+        for teacher in self._teachers:
+            scene = teacher.to(self.device).encode(images).float()
+            with torch.autocast(self.device.type, enabled=False):
+                return teacher.decoder.score(candidates, scene, ego).sigmoid()
+        return None
+
+
+class _RemainingSteps:
+    """It has no length: Lightning would count a resumed run's earlier steps against one."""
+
+    def __init__(self, learner: Learner) -> None:
+        self._learner = learner
+
+    def __iter__(self) -> Iterator[int]:
+        yield from range(self._learner.global_step, self._learner.trainer.max_steps + 1)
+
+
+class _Validation:
+    def __init__(self, samples: Samples, size: int) -> None:
+        numbers = samples.spread(_VALIDATION_SAMPLES)
+        self._samples = samples
+        self._groups = [numbers[start : start + size] for start in range(0, len(numbers), size)]
+
+    def __len__(self) -> int:
+        return len(self._groups)
+
+    def __iter__(self) -> Iterator[Batch]:
+        return (Batch([self._samples[number] for number in group]) for group in self._groups)

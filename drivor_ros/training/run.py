@@ -1,0 +1,177 @@
+"""From bags to a checkpoint that the node loads."""
+
+import logging
+import math
+import os
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from lightning import Callback, Trainer
+from lightning.pytorch.callbacks import LearningRateMonitor, ModelCheckpoint, TQDMProgressBar
+from lightning.pytorch.loggers import TensorBoardLogger
+
+from drivor_ros.bags.reader import Bag, fingerprint
+from drivor_ros.camera import Camera
+from drivor_ros.errors import BagError, DrivorError
+from drivor_ros.manifest import claim_folder
+from drivor_ros.model.checkpoint import save_checkpoint
+from drivor_ros.observation import POSE_COUNT
+from drivor_ros.parallel import map_jobs
+from drivor_ros.runtime.engine import choose_device, platform
+from drivor_ros.settings.schema import Settings
+from drivor_ros.training.batches import Samples
+from drivor_ros.training.conditioning import condition, merge_conditioning
+from drivor_ros.training.learner import Learner
+from drivor_ros.training.recipe import Recipe
+from drivor_ros.training.samples import Drive, Source
+from drivor_ros.training.starts import Start, starting_point
+from drivor_ros.truth.frames import Recording, Window
+
+_log = logging.getLogger(__name__)
+_PRECISIONS: dict[str, Any] = {"fp32": "32-true", "fp16": "16-mixed", "bf16": "bf16-mixed"}
+_VALIDATIONS = 10
+_STATISTICS_SAMPLES = 2000
+
+
+@dataclass(frozen=True)
+class Machines:
+    devices: int = 1  # on each
+    nodes: int = 1
+    save_every: timedelta = timedelta(minutes=2)
+    callbacks: Sequence[Callback] = field(default_factory=list)
+
+
+def train(
+    bags: Sequence[Path],
+    out: Path,
+    recipe: Recipe,
+    settings: Settings,
+    machines: Machines,
+    sizes: dict[str, Any],
+) -> dict[str, float]:
+    """Writes `out/model.safetensors`, and returns the last figures. A second call resumes."""
+    ranks = machines.devices * machines.nodes
+    facts = {
+        "recipe": recipe.model_dump(),
+        "sizes": sizes,
+        "settings": settings.flat(),
+        "ranks": ranks,
+    }
+    claim_folder(out, "train", facts | {"bags": [fingerprint(bag) for bag in bags]})
+    if (out / "model.safetensors").exists():
+        raise DrivorError(f"{out} holds a finished run; choose another folder")
+    torch.manual_seed(recipe.seed)
+    start = starting_point(recipe, sizes)
+    rig = _own_rig(bags[0], settings, start) if recipe.rig == "bags" else start.rig
+    source = Source(settings, rig, start.network.architecture.image_size, recipe.rate)
+    samples = _split([Drive(file) for file in map_jobs(source.cache, bags, "bag")], recipe, start)
+    if not start.trained:
+        some = [samples[0][number] for number in samples[0].spread(_STATISTICS_SAMPLES)]
+        futures = np.array([sample.future[:POSE_COUNT] for sample in some])
+        condition(start.network.decoder, np.array([sample.ego for sample in some]), futures)
+
+    steps = math.ceil(recipe.epochs * len(samples[0]) / (recipe.batch_size * ranks))
+    trainer = _trainer(out, settings, machines, steps, validates=len(samples[1]) > 0)
+    learner = Learner(start.network, recipe, settings, samples, hold_unlabelled=start.trained)
+    state = out / "state.ckpt"
+    trainer.fit(learner, ckpt_path=state if state.exists() else None, weights_only=True)
+    if not trainer.is_global_zero:
+        return {}
+    merge_conditioning(start.network.cpu())
+    save_checkpoint(out / "model.safetensors", start.network, rig)
+    return {name: float(value) for name, value in trainer.callback_metrics.items() if "/" in name}
+
+
+def _own_rig(path: Path, settings: Settings, start: Start) -> dict[str, Camera]:
+    """The bag's cameras, as far as it calibrates them; the rest is taken from the start's."""
+    with Bag(path) as bag:
+        recording = Recording(bag, settings, list(start.rig), needs_images=True)
+        frames = recording.frames(lambda capture: capture, Window(end=10, rate=1), lambda _: True)
+        capture = next((frame.result for frame in frames if frame.result), None)
+    rig = dict(start.rig)
+    for name, calibration in capture.calibrations.items() if capture else ():
+        if calibration.lens is None:
+            _log.warning(
+                "%s has no CameraInfo, so the checkpoint keeps its old %s camera", path, name
+            )
+            continue
+        known = {part: value for part, value in vars(calibration).items() if value is not None}
+        rig[name] = Camera(**dict(rig[name]) | known)
+    return rig
+
+
+def _split(drives: list[Drive], recipe: Recipe, start: Start) -> tuple[Samples, Samples]:
+    """By drive: neighbouring frames are too alike to validate each other."""
+    problems = {title: text for drive in drives for title, text in drive.index.problems.items()}
+    if not (drives := [drive for drive in drives if len(drive)]):
+        reason = next(iter(problems.values()), "a sample needs 4 s of odometry after its frame")
+        raise BagError(f"the bags give no samples: {reason}")
+    for text in problems.values():
+        _log.warning("some frames are left out: %s", text)
+    labelled = np.array([both for drive in drives for both in drive.index.labelled])
+    if not start.trained and not labelled.all(axis=1).any():
+        raise BagError(
+            "a new scorer needs bags with objects and a map; else start from a checkpoint"
+        )
+    held = max(round(recipe.validation * len(drives)), 1) if recipe.validation else 0
+    held = min(held, len(drives) - 1)
+    shuffled = [drives[index] for index in np.random.default_rng(0).permutation(len(drives))]
+    training, validation = Samples(shuffled[held:]), Samples(shuffled[:held])
+    _log.info(
+        "%d samples, and %d from %d held-out drives; %.0f%% have objects and %.0f%% a map",
+        *(len(training), len(validation), held, *100 * labelled.mean(axis=0)),
+    )
+    return training, validation
+
+
+def _trainer(
+    out: Path, settings: Settings, machines: Machines, steps: int, *, validates: bool
+) -> Trainer:
+    device = choose_device(settings.device)
+    precision = settings.precision
+    if precision == "auto":
+        precision = platform(device).precisions(device)[0]
+    if machines.nodes == 1:  # then nothing needs to leave this machine
+        os.environ.setdefault("GLOO_SOCKET_IFNAME", "lo")
+        os.environ.setdefault("NCCL_SOCKET_IFNAME", "lo")
+    logging.getLogger("lightning.pytorch").setLevel(logging.WARNING)
+    warnings.filterwarnings("ignore", module="lightning")
+    saver = ModelCheckpoint(
+        out, "state", train_time_interval=machines.save_every, enable_version_counter=False
+    )
+    several = machines.devices * machines.nodes > 1
+    return Trainer(
+        accelerator=device.type,
+        devices=[device.index] if device.index and not several else machines.devices,
+        num_nodes=machines.nodes,
+        strategy="ddp" if several else "auto",
+        use_distributed_sampler=False,
+        precision=_PRECISIONS[precision],
+        max_steps=steps,
+        gradient_clip_val=1.0,
+        val_check_interval=max(steps // _VALIDATIONS, 1),
+        check_val_every_n_epoch=None,
+        limit_val_batches=None if validates else 0,
+        num_sanity_val_steps=0,
+        logger=TensorBoardLogger(out, name="", version="curves"),
+        log_every_n_steps=min(max(steps // 100, 1), 50),
+        callbacks=[saver, LearningRateMonitor(), _StepBar(), *machines.callbacks],
+        enable_model_summary=False,
+    )
+
+
+class _StepBar(TQDMProgressBar):
+    """Counts the whole run's steps; Lightning's own counts an epoch's."""
+
+    @property
+    def total_train_batches(self) -> int:
+        return self.trainer.max_steps
+
+    def get_metrics(self, *arguments: Any) -> Any:
+        return {n: v for n, v in super().get_metrics(*arguments).items() if n != "v_num"}

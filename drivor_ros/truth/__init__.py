@@ -1,0 +1,1 @@
+"""What really happened in a bag: the path driven, the objects and the map."""
