@@ -1,5 +1,5 @@
 SHELL := bash
-.PHONY: setup demo test lint docs
+.PHONY: setup demo demo-checkpoint test lint docs
 
 RUN := . install/env.bash &&
 
@@ -12,6 +12,13 @@ install/env.bash: scripts/setup pyproject.toml constraints.txt CMakeLists.txt pa
 
 demo: setup
 	$(RUN) drivor demo --ros
+
+demo-checkpoint: setup
+	$(RUN) drivor sim record --out build/demo/drives --seeds 0:2000 --seconds 6 --rate 2.5
+	$(RUN) drivor train build/demo/drives --out build/demo/run --start scratch --rate 10 \
+		--epochs 18 --batch-size 64 --learning-rate 3e-3 --optimiser muon --herding 0.7 \
+		--grid-mask 0 --dropout 0 --stochastic-depth 0 --acceleration-noise 1 --validation 0.02
+	cp build/demo/run/model.safetensors drivor_ros/model/demo.safetensors
 
 test: setup
 	$(RUN) python -m pytest $(ARGS)

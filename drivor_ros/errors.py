@@ -1,5 +1,10 @@
 """Errors that a user can act on. The command line prints them as one line."""
 
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pydantic import ValidationError
+
 
 class DrivorError(Exception):
     pass
@@ -28,3 +33,13 @@ class BagError(DrivorError):
 def first_line(error: BaseException) -> str:
     """A library's error, short enough to quote in one of ours."""
     return str(error).strip().partition("\n")[0] or type(error).__name__
+
+
+def first_fault(error: "ValidationError") -> tuple[str, str]:
+    """The dotted name of the first field that pydantic refused, if any, and why."""
+    fault = error.errors()[0]
+    return ".".join(map(str, fault["loc"])), fault["msg"].removeprefix("Value error, ")
+
+
+def describe_fault(error: "ValidationError") -> str:
+    return ": ".join(filter(None, first_fault(error)))

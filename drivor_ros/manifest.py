@@ -15,16 +15,16 @@ _NAME = "run.json"
 
 def claim_folder(folder: Path, kind: str, facts: Mapping[str, Any]) -> None:
     manifest = json.loads(json.dumps({"format_version": FORMAT_VERSION, "kind": kind, **facts}))
-    if (folder / _NAME).exists():
-        if changed := _differences(read_manifest(folder, kind), manifest):
-            raise DrivorError(
-                f"{folder} holds a run with other {changed[0]}; choose another folder"
-            )
-    elif folder.exists() and any(not item.name.startswith(".") for item in folder.iterdir()):
-        raise DrivorError(f"{folder} is not empty; choose another folder")
-    else:
+    # A run that left nothing but its mark has nothing to lose.
+    if not {item.name for item in folder.glob("[!.]*")} - {_NAME}:
+        if (folder / _NAME).exists():
+            read_manifest(folder, kind)
         with atomic_write(folder / _NAME, overwrite=True) as scratch:
             scratch.write_text(json.dumps(manifest, indent=1))
+    elif not (folder / _NAME).exists():
+        raise DrivorError(f"{folder} is not empty; choose another folder")
+    elif changed := _differences(read_manifest(folder, kind), manifest):
+        raise DrivorError(f"{folder} holds a run with other {changed[0]}; choose another folder")
 
 
 def release_folder(folder: Path, own: str) -> None:

@@ -4,7 +4,7 @@ import json
 from argparse import SUPPRESS, ArgumentParser, Namespace
 
 from drivor_ros.cli import options
-from drivor_ros.errors import SettingsError
+from drivor_ros.errors import SettingsError, describe_fault
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -43,8 +43,7 @@ def run(arguments: Namespace) -> None:
         machines = Machines(arguments.devices, arguments.nodes)
         figures = train(bags, arguments.out, recipe, settings, machines, arguments.architecture)
     except ValidationError as error:
-        fault = error.errors()[0]
-        raise SettingsError(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}") from None
+        raise SettingsError(describe_fault(error)) from None
     if not figures:  # one of the other processes
         return
     print(", ".join(f"{name} {value:.3f}" for name, value in figures.items()))

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import ValidationError
 
 from drivor_ros.camera import Lens, Vector, optical_rotation
-from drivor_ros.errors import InputError
+from drivor_ros.errors import InputError, describe_fault
 from drivor_ros.geometry import xyz
 from drivor_ros.inputs.transforms import TransformTree
 from drivor_ros.observation import Floats
@@ -92,5 +92,4 @@ def _read_info(info: Any | None, rectified: bool) -> tuple[Lens | None, Floats]:
     try:
         return Lens.model_validate(fields), rectification
     except ValidationError as error:
-        fault = error.errors()[0]
-        raise InputError(" ".join([*map(str, fault["loc"][:1]), fault["msg"]])) from None
+        raise InputError(describe_fault(error)) from None

@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 from torch import Tensor
 
 from drivor_ros.camera import NUPLAN_RIG, Camera
-from drivor_ros.errors import CheckpointError, first_line
+from drivor_ros.errors import CheckpointError, describe_fault, first_line
 from drivor_ros.files import atomic_write
 from drivor_ros.model.architecture import Architecture
 from drivor_ros.model.catalogue import DEMO_PATH, RELEASES, locate, sha256_of
@@ -54,9 +54,7 @@ def load_checkpoint(checkpoint: str | Path) -> Checkpoint:
         metadata, tensors = _read(path)
         network = _build(metadata.architecture, tensors)
     except ValidationError as error:
-        fault = error.errors()[0]
-        place = ".".join(map(str, fault["loc"])) or "metadata"
-        raise CheckpointError(f"cannot load {path}: {place}: {fault['msg']}") from error
+        raise CheckpointError(f"cannot load {path}: {describe_fault(error)}") from error
     except Exception as error:  # a damaged pickle can raise anything
         raise CheckpointError(f"cannot load {path}: {first_line(error)}") from error
     rig = {name: metadata.rig[name] for name in metadata.architecture.cameras}

@@ -8,7 +8,7 @@ from typing import Any, Literal, Self
 
 from pydantic import ValidationError, field_validator, model_validator
 
-from drivor_ros.errors import InputError, SettingsError
+from drivor_ros.errors import InputError, SettingsError, first_fault
 from drivor_ros.observation import SUB_SCORES, Command
 from drivor_ros.settings.section import Section, entries, nest, setting
 from drivor_ros.settings.styles import CUSTOM, DEFAULT_STYLE, STYLES
@@ -292,8 +292,7 @@ class Settings(Section):
         try:
             settings = self.model_validate(nest(values | dict(changes)))
         except ValidationError as error:
-            fault = error.errors()[0]
-            name, reason = ".".join(map(str, fault["loc"])), fault["msg"].split("error, ")[-1]
+            name, reason = first_fault(error)
             given = f" cannot be {changes[name]!r:.60}" if name in changes else ""
             raise SettingsError(f"{name}{given}: {reason}") from None
         if settings.weights.values() != STYLES.get(settings.style):

@@ -10,7 +10,7 @@ class Recipe(Section):
         "nav1", "A checkpoint; `dinov2` for that backbone alone; `scratch` for a small network"
     )
     epochs: float = setting(10.0, "Passes over the samples", bounds=(1e-4, 1e4))
-    batch_size: int = setting(4, "Samples in each step, for each device", bounds=(1, 4096))
+    batch_size: int = setting(2, "Samples in each step, for each device", bounds=(1, 4096))
     learning_rate: float = setting(
         2e-4, "At a total batch of 64; it is scaled by the root of the real one", bounds=(1e-8, 1)
     )

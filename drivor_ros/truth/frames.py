@@ -128,9 +128,10 @@ class Recording:
             for outcome in outcomes:
                 take(outcome, now)
             wait = _OBJECT_WAIT if "objects" in self.topics else 0
-            while waiting and not 0 <= now - waiting[0][0].stamp < wait:
+            reached = collector.health[ODOMETRY].stamp or 0  # on the stamps' own clock
+            while waiting and abs(reached - waiting[0][0].stamp) >= wait:
                 yield self._complete(*waiting.popleft(), tracks)
-            tracks.forget_before(now - 2 * _OBJECT_WAIT)
+            tracks.forget_before(reached - 2 * _OBJECT_WAIT)
             if clock.time > window.end and not waiting:
                 return
         for outcome in collector.flush():

@@ -120,10 +120,11 @@ def test_no_error_is_measured_across_a_loop_or_a_jump(drivor, tiny, tmp_path, qu
     lap, jumped = drive(frames=50), drive(Motion(start=(0, 9, 0)), start=105.25, frames=50)
     again = [(role, message, now + nanoseconds(10.7)) for role, message, now in lap]
     bag = save_bag(tmp_path / "bag", lap + jumped + again)
-    drivor("eval", bag, "--checkpoint", tiny, "--precision", "fp32", "--out", tmp_path / "out")
+    settings = load_settings(checkpoint=str(tiny), precision="fp32", max_plan_age=60)
+    assert evaluate([bag], tmp_path / "out", settings, Window())["planned"] == 150
     errors = [row["constant_velocity.ade"] for row in rows(tmp_path / "out")]
     assert {float(error) for error in errors if error} == {0}
-    assert len(errors) == 150
+    assert sum(map(bool, errors)) == 3 * 11  # each stretch's last 4 s have no future
 
 
 def test_requirements_set_the_exit_status(drivor, first_run, sim_bags, quick, tmp_path):

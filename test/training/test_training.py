@@ -101,13 +101,18 @@ def test_merging_the_conditioning_keeps_the_function():
     assert list(decoder.state_dict()) == names
 
 
-def test_a_resumed_run_matches_an_unbroken_one_and_frozen_weights_stay(sim_bags, tiny, tmp_path):
+@pytest.mark.parametrize("optimiser", ["adamw", "muon"])
+def test_a_resumed_run_matches_an_unbroken_one_and_frozen_weights_stay(
+    sim_bags, tiny, tmp_path, optimiser
+):
     class Kill(Callback):
         def on_train_batch_start(self, trainer, *_):
             if trainer.global_step == 7:
                 raise SystemExit
 
-    recipe = Recipe(start=str(tiny), epochs=3, acceleration_noise=1, longer_target=True)
+    recipe = Recipe(
+        start=str(tiny), epochs=3, acceleration_noise=1, longer_target=True, optimiser=optimiser
+    )
     figures = train(sim_bags, tmp_path / "whole", recipe, SETTINGS, Machines(), {})
     dying = Machines(save_every=timedelta(microseconds=1), callbacks=[Kill()])
     with pytest.raises(SystemExit):
@@ -132,12 +137,24 @@ def test_a_resumed_run_matches_an_unbroken_one_and_frozen_weights_stay(sim_bags,
 def test_a_new_scorer_is_not_trained_without_labels(tmp_path):
     bag = save_bag(tmp_path / "bag", drive(frames=50))
     with pytest.raises(BagError, match="objects and a map"):
-        train([bag], tmp_path / "out", Recipe(start="scratch"), SETTINGS, Machines(), TINY)
+        train([bag], tmp_path / "out", Recipe(start="scratch"), SETTINGS, Machines(), {})
+    train([bag], tmp_path / "out", Recipe(start="demo", epochs=1), SETTINGS, Machines(), {})
 
 
 def test_two_processes_train_from_scratch(sim_bags, tmp_path):
     words = ["train", sim_bags[0].parent, "--out", tmp_path, "--start", "scratch", "--epochs", "2"]
-    words += ["--architecture", json.dumps(TINY), "--device", "cpu", "--devices", "2"]
+    words += [
+        "--architecture",
+        json.dumps(TINY | {"patch_size": 14}),
+        "--batch-size",
+        "4",
+        "--optimiser",
+        "muon",
+        "--device",
+        "cpu",
+        "--devices",
+        "2",
+    ]
     result = subprocess.run(
         [sys.executable, "-m", "drivor_ros", *words], capture_output=True, text=True, timeout=200
     )
@@ -159,6 +176,7 @@ def test_the_dinov2_start_has_that_backbone(standin):
 
 
 @pytest.mark.slow
+@pytest.mark.timeout(1800)
 def test_fine_tuning_the_full_size_network_lowers_the_loss(shared, standin, tmp_path, drivor):
     folder = shared / "data/nuplan_clips/street/00"
 
