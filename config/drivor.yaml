@@ -16,6 +16,9 @@
     # weights.ttc: 5.0
     # weights.progress: 5.0
     # weights.comfort: 2.0
+    # steadiness: 0.0
+    # Search around the best candidate with the scorer  (live)
+    search: false
     # A plan whose images are older is withdrawn, or not published [s]
     max_plan_age: 0.5
     # An input that is silent so long has stopped [s]
@@ -135,6 +138,9 @@
     markers:
       # What colours the candidates  (live)
       color_by: "total"
+    view:
+      # Show where the network looked. It runs the encoder a second time  (live)
+      attention: false
     autoware:
       # Deceleration of a withdrawal's trajectory [m/s²]
       braking: 2.5

@@ -43,7 +43,7 @@ def default_config():
     for entry in entries(Settings()):
         *parents, leaf = entry.name.split(".")
         indent = "  " * (2 + len(parents))
-        if parents == ["weights"]:  # commented out, since a weight overrides the style's
+        if parents == ["weights"] or entry.name == "steadiness":  # these override other defaults
             lines.append(f"    # {entry.name}: {entry.value}")
             continue
         for depth, parent in enumerate(parents):

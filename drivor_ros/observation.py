@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -64,6 +64,13 @@ class Observation:
         return np.array([*own_pose, *self.velocity, *self.acceleration, *one_hot], np.float32)
 
 
+class Searched(NamedTuple):
+    """A trajectory that the scorer prefers to the best candidate."""
+
+    poses: Floats  # (8, 3)
+    logits: Floats  # (6,)
+
+
 @dataclass(frozen=True)
 class Proposals:
     """The network's output, before any weight or guard acts."""
@@ -72,3 +79,11 @@ class Proposals:
     logits: Floats  # (N, 6), in the order of SUB_SCORES
     scene_tokens: Floats  # (cameras x registers, width)
     timings: Mapping[str, float] = field(default_factory=dict)  # [s] by stage
+    searched: Searched | None = None
+
+    def with_searched(self) -> tuple[Floats, Floats]:
+        """The candidates and their logits, with what the search found last."""
+        if self.searched is None:
+            return self.candidates, self.logits
+        poses, logits = self.searched
+        return np.concatenate([self.candidates, poses[None]]), np.vstack([self.logits, logits])

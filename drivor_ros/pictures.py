@@ -35,10 +35,13 @@ def camera_view(
     network_size: tuple[int, int],
     plan: Plan | None,
     vehicle_width: float,
+    attention: Mapping[str, Floats] | None = None,
 ) -> Image:
     """The cameras in a grid, with the path on the front one."""
     size = _TILE_WIDTH, round(_TILE_WIDTH * network_size[1] / network_size[0])
     tiles = {name: _shrink(images[name], size) for name in rig}
+    for name, shares in (attention or {}).items():
+        tiles[name] = _with_heat(tiles[name], shares)
     if plan:
         front = rig["front"].model_copy(update={"lens": rig["front"].lens.resized(size)})
         colour = ALARM_COLOUR if plan.collision_likely else CHOICE_COLOUR
@@ -61,6 +64,13 @@ def _shrink(image: Image, size: tuple[int, int]) -> Image:
     while image.shape[1] >= 1.5 * size[0]:
         image = np.asarray(cv2.resize(image, None, fx=0.5, fy=0.5), np.uint8)
     return np.asarray(cv2.resize(image, size), np.uint8)
+
+
+def _with_heat(tile: Image, shares: Floats) -> Image:
+    """Yellow where attention is strongest in this camera; elsewhere the picture shows, dimmed."""
+    heat = cv2.resize((shares / shares.max()).astype(np.float32), tile.shape[1::-1]) ** 0.5
+    colours = cv2.applyColorMap((255 * heat).astype(np.uint8), cv2.COLORMAP_INFERNO)[..., ::-1]
+    return np.asarray(cv2.addWeighted(tile, 0.55, colours, 0.6, 0), np.uint8)
 
 
 def _draw_ribbon(

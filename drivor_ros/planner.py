@@ -7,7 +7,8 @@ from typing import Self
 
 from drivor_ros.model.checkpoint import load_checkpoint
 from drivor_ros.observation import Command, Image, Observation
-from drivor_ros.planning.plan import Plan, choose
+from drivor_ros.planning.plan import Plan, choose, rerank
+from drivor_ros.proposing import propose
 from drivor_ros.runtime.engine import Engine
 from drivor_ros.settings.file import load_settings
 from drivor_ros.settings.schema import Settings
@@ -50,7 +51,9 @@ class Planner:
     ) -> Plan:
         """`images` are RGB, by camera name. The motion is at the rear axle: x forward, y left."""
         observation = Observation(images, velocity, acceleration, Command.parse(command))
-        return choose(self.engine.propose(observation), float(velocity[0]), self.settings)
+        return choose(
+            propose(self.engine, observation, self.settings), float(velocity[0]), self.settings
+        )
 
     def set_style(self, style: str | None = None, **weights: float) -> None:
         """Change the style, single weights (`progress=8`), or both."""
@@ -59,4 +62,4 @@ class Planner:
 
     def rerank(self, plan: Plan) -> Plan:
         """Choose again with the present weights, without running the network."""
-        return choose(plan.proposals, plan.speed, self.settings)
+        return rerank(plan, self.settings)

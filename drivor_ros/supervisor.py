@@ -3,11 +3,13 @@
 from collections import Counter
 from dataclasses import dataclass, replace
 
+from drivor_ros.geometry import flatten
 from drivor_ros.inputs.collector import Capture, Collector
 from drivor_ros.observation import Proposals
 from drivor_ros.planning.crawl import CrawlWatch
-from drivor_ros.planning.plan import Plan, choose
+from drivor_ros.planning.plan import Plan, choose, rerank
 from drivor_ros.planning.scores import COLLISION
+from drivor_ros.planning.steadiness import Previous, previous_plan
 from drivor_ros.problems import Cause, Problem, Refusal
 from drivor_ros.settings.schema import Settings
 from drivor_ros.stamps import SECOND, nanoseconds
@@ -31,6 +33,14 @@ class Planned:
     capture: Capture
     plan: Plan
 
+    def seen_from(self, capture: Capture) -> Previous | None:
+        """This plan as the previous one of a later capture."""
+        if capture.epoch != self.capture.epoch:
+            return None
+        poses = flatten(self.capture.ego.pose), flatten(capture.ego.pose)
+        elapsed = (capture.stamp - self.capture.stamp) / SECOND
+        return previous_plan(self.plan.candidates[self.plan.selected], *poses, elapsed)
+
 
 class Supervisor:
     """`standing` is the plan that a controller may follow, and None once it must not."""
@@ -38,6 +48,7 @@ class Supervisor:
     def __init__(self, settings: Settings, collector: Collector) -> None:
         self.settings = settings
         self.standing: Planned | None = None
+        self.latest: Planned | None = None  # whether or not it still stands
         self.planned = 0
         self.dropped: Counter[Cause] = Counter()
         self._collector = collector
@@ -57,9 +68,11 @@ class Supervisor:
         age, limit = (now - capture.stamp) / SECOND, self.settings.max_plan_age
         if age > limit:
             raise Refusal(Cause.TOO_SLOW, f"it was {age:.2f} s old when ready, over {limit:g} s")
-        plan = choose(proposals, capture.ego.velocity[0], self.settings)
+        previous = self.latest.seen_from(capture) if self.latest else None
+        plan = choose(proposals, capture.ego.velocity[0], self.settings, previous)
         self._crawl = self._crawl_watch.update(plan, capture.stamp)
         self.standing, self._failure = Planned(replace(capture, images={}), plan), None
+        self.latest = self.standing
         self.planned += 1
         return self.standing
 
@@ -85,13 +98,16 @@ class Supervisor:
             self.withdraw(self._failure or self._expiry(capture, now))
 
     def rerank(self, settings: Settings, now: int) -> None:
+        """Choose again by the totals of the network's own candidates alone."""
         self.settings = settings
         self.review(now)
         if self.standing:
-            plan = self.standing.plan
-            self.standing = replace(
-                self.standing, plan=choose(plan.proposals, plan.speed, settings)
-            )
+            try:
+                self.standing = self.latest = replace(
+                    self.standing, plan=rerank(self.standing.plan, settings)
+                )
+            except Refusal as refusal:
+                self.withdraw(refusal.problem)
 
     def why_no_plan(self, now: int) -> Problem:
         waiting = Problem(Cause.FIRST_FRAME, "the inputs are arriving")

@@ -11,6 +11,12 @@ Candidate[] candidates
 # Index into candidates; -1 when the plan is withdrawn.
 int32 selected
 
+# "total" (the highest, as in every live re-rank), "search" or "steadiness".
+string selected_by
+
+# The last candidate is what the search found, not one of the network's own.
+bool last_is_searched
+
 # Why the plan is withdrawn. Otherwise empty.
 string withdrawn
 

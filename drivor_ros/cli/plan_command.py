@@ -24,6 +24,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--command", help="left, straight (the default), right or unknown")
     parser.add_argument("--json", action="store_true", help="print every candidate and logit")
+    parser.add_argument("--search", action="store_true", help="add what the scorer's search finds")
     options.add_network(parser)
 
 
@@ -42,15 +43,19 @@ def run(arguments: Namespace) -> None:
     observation = Observation(images, arguments.velocity, arguments.acceleration, command)
 
     from drivor_ros.planner import load_engine
+    from drivor_ros.proposing import propose
 
-    proposals = load_engine(settings).propose(observation)
-    if not np.isfinite(proposals.candidates).all() or not np.isfinite(proposals.logits).all():
+    proposals = propose(
+        load_engine(settings), observation, settings.updated({"search": arguments.search})
+    )
+    candidates, logits = proposals.with_searched()
+    if not np.isfinite(candidates).all() or not np.isfinite(logits).all():
         raise EngineError("the network's output is not finite")
-    sub_scores = probabilities(proposals.logits)
+    sub_scores = probabilities(logits)
     scores = totals(sub_scores, settings.weights.values())
-    selected = int(scores.argmax())
+    selected = len(scores) - 1 if proposals.searched else int(scores.argmax())
     if arguments.json:
-        arrays = {"candidates": proposals.candidates, "logits": proposals.logits, "scores": scores}
+        arrays = {"candidates": candidates, "logits": logits, "scores": scores}
         print(
             json.dumps(
                 {key: array.tolist() for key, array in arrays.items()} | {"selected": selected}
@@ -60,7 +65,7 @@ def run(arguments: Namespace) -> None:
     print(f"Candidate {selected} of {len(scores)}, total {scores[selected]:.3f} ({settings.style})")
     print(", ".join(f"{n} {p:.2f}" for n, p in zip(SUB_SCORES, sub_scores[selected], strict=True)))
     print("\n t [s]    x [m]    y [m]  heading [rad]")
-    for step, (x, y, heading) in enumerate(proposals.candidates[selected], 1):
+    for step, (x, y, heading) in enumerate(candidates[selected], 1):
         print(f"{step * POSE_INTERVAL:6.1f} {x:8.2f} {y:8.2f} {heading:14.3f}")
 
 

@@ -42,13 +42,13 @@ def run(arguments: Namespace) -> None:
 
     weights = tuning.weights[tuning.best].tolist()
     changes = {f"weights.{name}": weight for name, weight in zip(SUB_SCORES, weights, strict=True)}
-    kept = settings.changed() | {"style": "custom"}
+    kept = settings.changed() | {"style": "custom", "steadiness": settings.steadiness}
     with atomic_write(plot, overwrite=arguments.force) as scratch:
         scratch.write_bytes(trade_plot(tuning))
         write_config(arguments.out, kept | changes, verdict, overwrite=arguments.force)
 
     trades = tuning.front[:: math.ceil(len(tuning.front) / _SHOWN)]
-    rows = [("as evaluated", 0), ("written", tuning.best)]
+    rows = [("the run's", 0), ("written", tuning.best)]
     rows += [("safest" if index == trades[0] else "faster", index) for index in trades]
     print(
         f"{'Held out':13} {'ADE':>6} {'PDMS':>6} {'m/s':>6} {'safety':>6}  {', '.join(SUB_SCORES)}"
@@ -60,4 +60,5 @@ def run(arguments: Namespace) -> None:
         print(
             f"{name:13}", *cells, "", ", ".join(f"{weight:g}" for weight in tuning.weights[index])
         )
+    print("These are the highest totals alone: steadiness and the search do not act here.")
     print(f"\n{verdict}\nWrote {arguments.out} and {plot}")

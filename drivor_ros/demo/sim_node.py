@@ -128,7 +128,10 @@ def _as_plan(message: Any) -> Plan | None:
     logits = np.clip(logit([c.sub_scores for c in message.candidates]), -80, 80)
     weights = zip((f"weights.{name}" for name in SUB_SCORES), message.weights, strict=True)
     settings = Settings().updated({"style": message.style, **dict(weights)})
-    return choose(Proposals(candidates, logits, np.empty((0, 0))), message.ego_velocity.x, settings)
+    proposals = Proposals(candidates, logits, np.empty((0, 0)))
+    return choose(proposals, message.ego_velocity.x, settings).with_choice(
+        message.selected, message.selected_by
+    )
 
 
 def run_sim_node(

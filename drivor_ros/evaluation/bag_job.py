@@ -16,14 +16,17 @@ from drivor_ros.evaluation.records import (
     BagOutputs,
     Records,
     blank_record,
+    restore,
 )
 from drivor_ros.inputs.channels import IMAGE_TYPES
 from drivor_ros.inputs.collector import Capture
 from drivor_ros.inputs.observer import Observer
 from drivor_ros.observation import CAMERAS, POSE_COUNT
 from drivor_ros.planning.plan import Plan, choose
+from drivor_ros.proposing import propose
 from drivor_ros.scoring.pdms import score
 from drivor_ros.settings.schema import Settings
+from drivor_ros.supervisor import Planned
 from drivor_ros.truth.frames import Frame, Recording, Window
 
 _PIECE_FRAMES, _PIECE_SECONDS = 200, 15.0  # whichever comes first
@@ -35,17 +38,21 @@ class _Timed(NamedTuple):
 
 
 class _Pipeline:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, latest: Planned | None) -> None:
         from drivor_ros.planner import shared_engine  # a bag without images needs no network
 
         self._settings, self.engine = settings, shared_engine(settings)
+        self._latest = latest
         self.architecture = self.engine.checkpoint.network.architecture
         self.observer = Observer(settings, self.engine.checkpoint.rig, self.architecture.image_size)
 
     def __call__(self, capture: Capture) -> _Timed:
         start = time.perf_counter()
-        proposals = self.engine.propose(self.observer.observe(capture))
-        plan = choose(proposals, capture.ego.velocity[0], self._settings)
+        observation, ego = self.observer.observe(capture), capture.ego
+        proposals = propose(self.engine, observation, self._settings, ego.yaw_rate, capture.stamp)
+        previous = self._latest.seen_from(capture) if self._latest else None
+        plan = choose(proposals, ego.velocity[0], self._settings, previous)
+        self._latest = Planned(capture, plan)
         return _Timed(plan, time.perf_counter() - start)
 
 
@@ -66,14 +73,14 @@ def _evaluate(bag: Bag, outputs: BagOutputs, settings: Settings, window: Window)
     cameras_there = sum(kind in IMAGE_TYPES for kind in bag.types.values())
     # A missing topic is reported before the network is downloaded and compiled for nothing.
     Recording.check(bag, settings)
-    pipeline = _Pipeline(settings) if cameras_there else None
+    pipeline = _Pipeline(settings, _last_plan(outputs, settings)) if cameras_there else None
     recording = Recording(bag, settings, pipeline.architecture.cameras if pipeline else CAMERAS)
     state, done = outputs.state(), outputs.count()
     engine = str(pipeline.engine) if pipeline else ""
     if done and state["engine"] != engine:
         raise DrivorError(f"it was begun with {state['engine']}, and would go on with {engine}")
     state["engine"] = engine
-    count = pipeline.architecture.candidates if pipeline else 0
+    count = pipeline.architecture.candidates + settings.search if pipeline else 0
     piece: list[Records] = []
     saved_at = time.monotonic()
 
@@ -102,6 +109,14 @@ def _evaluate(bag: Bag, outputs: BagOutputs, settings: Settings, window: Window)
     outputs.save_state(state | {"done": True})
 
 
+def _last_plan(outputs: BagOutputs, settings: Settings) -> Planned | None:
+    """Steadiness carries over an interruption."""
+    last = None
+    for piece in outputs.pieces():
+        last = next(iter(piece[piece["outcome"] == PLANNED][::-1]), last)
+    return None if last is None else restore(last, settings)
+
+
 def _record(frame: Frame[_Timed | None], candidates: int, settings: Settings) -> Records:
     record = blank_record(candidates)
     record["stamp"], record["time"] = frame.stamp, frame.time
@@ -115,8 +130,12 @@ def _record(frame: Frame[_Timed | None], candidates: int, settings: Settings) ->
         record[name] = getattr(ego, name)
     if frame.result:
         plan, record["latency"] = frame.result
-        record["candidates"], record["logits"] = plan.proposals.candidates, plan.proposals.logits
-        record["drivable"] = np.equal(plan.faults, "")
+        own, used = slice(len(plan.proposals.logits)), slice(len(plan.faults))
+        record["candidates"][used], record["logits"][used] = plan.proposals.with_searched()
+        record["drivable"][used] = np.equal(plan.faults, "")
+        record["own"][own] = record["drivable"][own]
+        record["selected"], record["selected_by"] = plan.selected, plan.selected_by
+        record["epoch"] = capture.epoch
         record["network"] = sum(plan.proposals.timings.values())
     if frame.stretch and frame.scene and frame.future is not None:
         record["stretch"], record["future"] = frame.stretch.first_message, frame.future[:POSE_COUNT]

@@ -33,9 +33,7 @@ def compare(first: Run, second: Run) -> dict[str, Any]:
 
 def _planned(run: Run) -> tuple[Table, dict[tuple[int, float], Any]]:
     """Frames are known by their stamps, so that a bag may have moved or been converted."""
-    tables = [
-        frame_table(outputs.pieces(), run.settings.weights.values()) for outputs in run.finished()
-    ]
+    tables = [frame_table(outputs.pieces()) for outputs in run.finished()]
     table = join([t | {"bag": np.full(len(t["time"]), n)} for n, t in enumerate(tables) if t])
     rows = np.flatnonzero(np.equal(table.get("outcome", ""), PLANNED))
     # The speed tells apart drives whose clocks started alike, and the time a loop's laps.

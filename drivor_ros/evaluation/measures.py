@@ -10,14 +10,13 @@ from drivor_ros.evaluation.records import BASELINE, DRIVER, FIRST_CANDIDATE, PLA
 from drivor_ros.geometry import flatten, wrap
 from drivor_ros.observation import POSE_COUNT, POSE_INTERVAL, SUB_SCORES, Floats
 from drivor_ros.planning.scores import probabilities, totals
-from drivor_ros.planning.steadiness import sideways_jump
+from drivor_ros.planning.steadiness import previous_plan, sideways_jump
 from drivor_ros.scoring.pdms import pdms
 from drivor_ros.stamps import SECOND
 
 Table = dict[str, NDArray[Any]]  # columns, one row for each frame
 AGENTS = ("planner", "constant_velocity", "driver", "best_candidate", "random_candidate")
 _TIMES = np.arange(1, POSE_COUNT + 1) * POSE_INTERVAL
-_CONSECUTIVE = 1.01  # [s] plans further apart have no jump between them
 
 
 def all_paths(records: Records) -> Floats:
@@ -50,25 +49,25 @@ def predictions(records: Records) -> Floats:
 
 
 def select(sub_scores: Floats, drivable: NDArray[np.bool_], weights: ArrayLike) -> NDArray[np.intp]:
-    """The node's choice (F,) under weights (6,), or (F, K) under weights (6, K)."""
+    """The highest totals: (F,) under weights (6,), or (F, K) under weights (6, K)."""
     ranking = totals(sub_scores, weights)
     ranking[~drivable] = -np.inf
     return ranking.argmax(axis=1)
 
 
-def frame_table(pieces: Iterable[Records], weights: ArrayLike) -> Table:
+def frame_table(pieces: Iterable[Records]) -> Table:
     """Of one bag. An agent's figure is the column 'AGENT.FIGURE'."""
     tables, previous = [], None
     for records in pieces:
-        table = _piece_table(records, weights)
+        table = _piece_table(records)
         table["planner.jump"] = np.full(len(records), np.nan)
         for row in np.flatnonzero(records["outcome"] == PLANNED):
             record = records[row]
             chosen = record["candidates"][table["selected"][row]], flatten(record["pose"])
             if previous and previous[1] == record["stretch"]:
                 elapsed = (record["stamp"] - previous[0]) / SECOND
-                if 0 < elapsed < _CONSECUTIVE:
-                    table["planner.jump"][row] = sideways_jump(*chosen, *previous[2], elapsed)
+                if last := previous_plan(*previous[2], chosen[1], elapsed):
+                    table["planner.jump"][row] = sideways_jump(chosen[0], last)
             previous = record["stamp"], record["stretch"], chosen
         tables.append(table)
     return join(tables)
@@ -79,16 +78,14 @@ def join(tables: list[Table]) -> Table:
     return {name: np.concatenate([t[name] for t in tables]) for name in tables[0]} if tables else {}
 
 
-def _piece_table(records: Records, weights: ArrayLike) -> Table:
+def _piece_table(records: Records) -> Table:
     planned, rows = records["outcome"] == PLANNED, np.arange(len(records))
-    drivable, selected = records["drivable"], np.full(len(records), -1)
+    drivable, selected = records["drivable"], np.where(planned, records["selected"], -1)
     predicted = np.full((len(records), len(SUB_SCORES)), np.nan)
     if planned.any():
-        sub_scores = predictions(records)
-        selected = np.where(planned, select(sub_scores, drivable, weights), -1)
-        predicted[planned] = sub_scores[rows, selected][planned]
+        predicted[planned] = predictions(records)[rows, selected][planned]
     table: Table = {name: records[name].copy() for name in ("stamp", "time", "latency", "network")}
-    table |= {name: records[name].astype(object) for name in ("outcome", "command")}
+    table |= {name: records[name].astype(object) for name in ("outcome", "command", "selected_by")}
     table |= {"speed": records["velocity"][:, 0].copy(), "selected": selected}
     table |= {f"predicted.{name}": predicted[:, index] for index, name in enumerate(SUB_SCORES)}
     measures = path_measures(records)

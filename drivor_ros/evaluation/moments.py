@@ -64,6 +64,7 @@ def _draw(
     settings, observer = run.settings, None
     if with_cameras:
         from drivor_ros.model.checkpoint import training_view
+        from drivor_ros.planner import shared_engine
 
         rig, size = training_view(settings.checkpoint)
         observer = Observer(settings, rig, size)
@@ -79,9 +80,11 @@ def _draw(
             plan = restore(record, settings).plan if record["outcome"] == PLANNED else None
             parts, shape = [], _TOP_DOWN_SIZE
             if frame.result:
-                parts.append(
-                    camera_view(frame.result.images, rig, size, plan, settings.vehicle.width)
+                images = frame.result.images
+                heat = (
+                    shared_engine(settings).attention(images) if settings.view.attention else None
                 )
+                parts.append(camera_view(images, rig, size, plan, settings.vehicle.width, heat))
                 shape = _TOP_DOWN_SIZE[0], len(parts[0])
             above = top_down(shape, frame.scene, plan, settings.vehicle, frame.future[:POSE_COUNT])
             yield frame.number, np.hstack([*parts, above])

@@ -25,12 +25,13 @@ DRIVER, BASELINE, FIRST_CANDIDATE = range(3)  # rows of `truth`
 
 
 def blank_record(candidates: int) -> Records:
+    """With the search on, `candidates` counts one more place, for what it finds."""
     numbers = [
         ("time", "f8"),  # [s] from the bag's first frame
         ("pose", "f8", (4, 4)),
         ("velocity", "f8", 2),
         ("acceleration", "f8", 2),
-        ("candidates", "f4", (candidates, POSE_COUNT, 3)),
+        ("candidates", "f8", (candidates, POSE_COUNT, 3)),
         ("logits", "f4", (candidates, len(SUB_SCORES))),
         ("future", "f8", (POSE_COUNT, 3)),
         ("truth", "f8", (FIRST_CANDIDATE + candidates, len(SUB_SCORES))),
@@ -39,9 +40,12 @@ def blank_record(candidates: int) -> Records:
     ]
     others = [
         ("stamp", "i8"),
+        ("selected", "i8"),
+        ("epoch", "i8"),
+        ("own", "?", (candidates,)),  # drivable, and not from the search
         ("stretch", "i8"),  # frames of different stretches have no common coordinates
         ("drivable", "?", (candidates,)),
-        *((name, "U40") for name in ("outcome", "command", "command_source")),
+        *((name, "U40") for name in ("outcome", "command", "command_source", "selected_by")),
         *((name, "U100") for name in ("frame", "child_frame")),
     ]
     record = np.zeros((), [*numbers, *others])
@@ -51,14 +55,24 @@ def blank_record(candidates: int) -> Records:
 
 
 def restore(record: Records, settings: Settings) -> Planned:
-    """The plan that these settings choose from a planned frame's saved output."""
+    """A planned frame's plan."""
     frames = str(record["frame"]), str(record["child_frame"])
     motion = tuple(record["velocity"]), tuple(record["acceleration"])
     ego = EgoState(*frames, record["pose"], *motion, yaw_rate=0.0, segment=0)
     command = Command(str(record["command"])), str(record["command_source"])
-    capture = Capture(int(record["stamp"]), {}, {}, ego, *command, epoch=0, correction=np.eye(4))
-    proposals = Proposals(record["candidates"], record["logits"], np.empty((0, 0)))
-    return Planned(capture, choose(proposals, ego.velocity[0], settings))
+    capture = Capture(
+        int(record["stamp"]),
+        {},
+        {},
+        ego,
+        *command,
+        epoch=int(record["epoch"]),
+        correction=np.eye(4),
+    )
+    used = slice(-1 if np.isnan(record["logits"][-1]).all() else None)  # the search found nothing
+    proposals = Proposals(record["candidates"][used], record["logits"][used], np.empty((0, 0)))
+    plan = choose(proposals, ego.velocity[0], settings)
+    return Planned(capture, plan.with_choice(int(record["selected"]), str(record["selected_by"])))
 
 
 @dataclass(frozen=True)

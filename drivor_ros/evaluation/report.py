@@ -61,7 +61,7 @@ def _sample(run: Run, planned: int) -> dict[str, Any]:
         if len(taken):
             measures = path_measures(taken)
             figures = [measures[name][:, FIRST_CANDIDATE:] for name in _RERANKED]
-            blocks.append(np.dstack([taken["drivable"], taken["logits"], *figures]))
+            blocks.append(np.dstack([taken["own"], taken["logits"], *figures]))
     values = np.concatenate(blocks).astype("<f4")
     return {
         "shape": values.shape,

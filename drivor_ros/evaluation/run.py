@@ -49,7 +49,7 @@ def evaluate(
     if not finished:
         raise BagError(next(iter(failed.values())))
 
-    tables = {o.name: frame_table(o.pieces(), settings.weights.values()) for o in finished}
+    tables = {o.name: frame_table(o.pieces()) for o in finished}
     states = [outputs.state() for outputs in finished]
     summary: dict[str, Any] = summarise(join(list(tables.values()))) | {
         "prediction": prediction_quality(piece for o in finished for piece in o.pieces()),
@@ -57,6 +57,8 @@ def evaluate(
         "engine": " and ".join(sorted({state["engine"] for state in states} - {""})),
         "style": settings.style,
         "weights": settings.weights.model_dump(),
+        "steadiness": settings.steadiness,
+        "search": settings.search,
         "reasons": {title: why for state in states for title, why in state["problems"].items()},
         "notes": sorted({note for state in states for note in state["notes"]}),
         "failed_bags": failed,

@@ -60,7 +60,7 @@ def load_frames(runs: Sequence[Run]) -> Frames:
             * np.nan_to_num(measures["drivable_area"], nan=1)
         )
         figures = np.dstack([measures["ade"], measures["pdms"], measures["speed"], safety])
-        columns = predictions(records), records["drivable"], figures[:, FIRST_CANDIDATE:]
+        columns = predictions(records), records["own"], figures[:, FIRST_CANDIDATE:]
         if (scored := np.isfinite(measures["ade"][:, BASELINE])).any():
             parts.append(
                 Frames(*columns, np.full(len(records), number), records["time"]).subset(scored)
@@ -123,7 +123,7 @@ def trade_plot(tuning: Tuning) -> bytes:
     axes = figure.subplots()
     axes.scatter(x, y, 6, "#b9c0ca", label="weights tried")
     axes.plot(x[tuning.front], y[tuning.front], ".-", color=COLOURS["planner"], label="best trades")
-    axes.scatter(x[0], y[0], 70, COLOURS["driver"], marker="s", zorder=3, label="as evaluated")
+    axes.scatter(x[0], y[0], 70, COLOURS["driver"], marker="s", zorder=3, label="the run's weights")
     best = x[tuning.best], y[tuning.best]
     axes.scatter(*best, 170, COLOURS["constant_velocity"], marker="*", zorder=3, label="written")
     safety = "Safety: collision x TTC x drivable area" if has_safety else "ADE [m] (no objects)"

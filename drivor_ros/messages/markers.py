@@ -54,7 +54,13 @@ def markers_message(types: Types, planned: Planned, settings: Settings) -> Any:
     white = colour((255, 255, 255))
     scores = zip(SUB_SCORES, plan.sub_scores[plan.selected], strict=True)
     # No spaces: RViz 2 draws them many letters wide.
-    text = "\n".join([f"[{plan.style}]", *(f"{name}:{score:.2f}" for name, score in scores)])
+    text = "\n".join(
+        [
+            f"[{plan.style}]",
+            f"by:{plan.selected_by}",
+            *(f"{name}:{score:.2f}" for name, score in scores),
+        ]
+    )
     body = (vehicle.front + vehicle.rear, vehicle.width, 0.02)
     centre = planar((vehicle.front - vehicle.rear) / 2, 0, 0)
     markers = [

@@ -41,6 +41,8 @@ def plan_message(
             for (x, y, heading), scores, total, fault in rows
         ],
         selected=plan.selected,
+        selected_by=plan.selected_by,
+        last_is_searched=plan.proposals.searched is not None,
         collision_likely=plan.collision_likely,
         speeds=plan.trajectory.speeds.tolist(),
         accelerations=plan.trajectory.accelerations.tolist(),

@@ -71,13 +71,34 @@ class Encoder(nn.Module):
 
     def forward(self, images: Tensor, registers: Tensor) -> Tensor:
         """RGB levels (B, H, W, 3) and each image's registers (B, R, D) to tokens (B, R, D')."""
+        tokens = self._before_last_block(images, registers)
+        # Only the registers are read afterwards, so only they need queries and an MLP.
+        tokens = _run_block(self.vit.blocks[-1], tokens, slice(registers.shape[1]))
+        return self.neck(self.vit.norm(tokens))
+
+    def attention(self, images: Tensor, registers: Tensor) -> Tensor:
+        """(B, rows, columns): each patch's share of the registers' attention in the last block."""
+        query, key, _ = _project(self.vit.blocks[-1], self._before_last_block(images, registers))
+        scores = query[:, :, : registers.shape[1]].float() @ key.float().mT / key.shape[-1] ** 0.5
+        patches = self.vit.patch_embed
+        return (
+            scores.softmax(-1)
+            .mean((1, 2))[:, -patches.num_patches :]
+            .unflatten(1, patches.grid_size)
+        )
+
+    def _before_last_block(self, images: Tensor, registers: Tensor) -> Tensor:
         patches = self.vit.patch_embed(self.normalise(images).permute(0, 3, 1, 2))
         tokens = torch.cat([registers, self.vit._pos_embed(patches)], dim=1)  # (B, N, D)
         for block in self.vit.blocks[:-1]:
             tokens = _run_block(block, tokens, slice(None))
-        # Only the registers are read afterwards, so only they need queries and an MLP.
-        tokens = _run_block(self.vit.blocks[-1], tokens, slice(registers.shape[1]))
-        return self.neck(self.vit.norm(tokens))
+        return tokens
+
+
+def _project(block: Any, tokens: Tensor) -> tuple[Tensor, ...]:
+    """Query, key and value, each (B, heads, N, D / heads)."""
+    qkv = block.attn.qkv(block.norm1(tokens)).unflatten(-1, (3, block.attn.num_heads, -1))
+    return qkv.permute(2, 0, 3, 1, 4).unbind()
 
 
 def _attend(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
@@ -89,9 +110,7 @@ def _attend(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
 
 def _run_block(block: Any, tokens: Tensor, kept: slice) -> Tensor:
     """One of timm's blocks, evaluated for the `kept` tokens only."""
-    attention = block.attn
-    qkv = attention.qkv(block.norm1(tokens)).unflatten(-1, (3, attention.num_heads, -1))
-    query, key, value = qkv.permute(2, 0, 3, 1, 4).unbind()  # (B, heads, N, D / heads) each
+    query, key, value = _project(block, tokens)
     attended = _attend(query[:, :, kept], key, value)
-    tokens = tokens[:, kept] + block.ls1(attention.proj(attended.transpose(1, 2).flatten(2)))
+    tokens = tokens[:, kept] + block.ls1(block.attn.proj(attended.transpose(1, 2).flatten(2)))
     return tokens + block.ls2(block.mlp(block.norm2(tokens)))

@@ -1,22 +1,60 @@
-"""How far a plan departs from the one before it."""
+"""How far a plan departs from the one before it, and a preference for those that do not."""
+
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from drivor_ros.geometry import to_local, to_parent
 from drivor_ros.observation import POSE_COUNT, POSE_INTERVAL, Floats
+from drivor_ros.planning.scores import COLLISION, DIRECTION, DRIVABLE_AREA, TTC
 
+MAX_ELAPSED = 1.01  # [s] plans further apart are not consecutive
+_SAFETY = [COLLISION, DRIVABLE_AREA, DIRECTION, TTC]
+_SAFETY_MARGIN = 0.1  # how much lower than the best candidate's each of those may be
+_PULLING_AWAY = 1.5  # [m/s] below it, nothing is preferred
 _TIMES = np.arange(POSE_COUNT + 1) * POSE_INTERVAL
 
 
-def sideways_jump(
-    candidates: Floats, pose: Floats, previous: Floats, previous_pose: Floats, elapsed: float
-) -> Floats:
+class Previous(NamedTuple):
+    """The last plan, seen from the present."""
+
+    poses: Floats  # (8, 3) in the car's frame then
+    origin: Floats  # (3,) that frame, in the car's frame now
+    elapsed: float  # [s]
+
+
+def previous_plan(poses: Floats, then: Floats, now: Floats, elapsed: float) -> Previous | None:
+    """`then` and `now` (3,) are the car's poses in a fixed frame."""
+    return Previous(poses, to_local(now, then), elapsed) if 0 < elapsed < MAX_ELAPSED else None
+
+
+def steady_choice(
+    best: int,
+    candidates: Floats,
+    sub_scores: Floats,
+    totals: Floats,
+    drivable: NDArray[np.bool_],
+    previous: Previous,
+    weight: float,
+) -> int:
+    """The candidate to take in place of `best`, once a jump costs `weight` for each metre."""
+    if np.linalg.norm(previous.poses[0, :2]) < _PULLING_AWAY * POSE_INTERVAL:
+        return best
+    as_safe = (sub_scores[:, _SAFETY] >= sub_scores[best, _SAFETY] - _SAFETY_MARGIN).all(axis=1)
+    # A searched trajectory is the best without always having the highest total.
+    merits = np.minimum(totals, totals[best]) - weight * sideways_jump(candidates, previous)
+    return int(np.argmax(np.where(drivable & as_safe, merits, -np.inf)))
+
+
+def sideways_jump(candidates: Floats, previous: Previous) -> Floats:
     """[m] (...) the farthest that candidates (..., 8, 3) lie to the side of the previous plan.
 
-    Poses (3,) are the car's, in a fixed frame. Both plans are compared at the same moments, as far
-    as both reach, so that going faster or slower along the same line is no jump.
+    Both are compared at the same moments, as far as both reach, and across their direction, so
+    that going faster or slower along the same line is no jump.
     """
-    knots = to_local(pose, to_parent(previous_pose, np.vstack([np.zeros(3), previous])))
+    knots = to_parent(previous.origin, np.vstack([np.zeros(3), previous.poses]))
+    elapsed = previous.elapsed
     knots[:, 2] = np.unwrap(knots[:, 2])
     shared = _TIMES[1:] + elapsed <= _TIMES[-1]
     before = np.column_stack([np.interp(_TIMES[1:][shared] + elapsed, _TIMES, k) for k in knots.T])

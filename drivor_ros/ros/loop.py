@@ -17,6 +17,7 @@ from drivor_ros.inputs.collector import Capture, Collector, Outcome
 from drivor_ros.inputs.observer import Observer
 from drivor_ros.observation import Proposals
 from drivor_ros.problems import Cause, Problem, Refusal
+from drivor_ros.proposing import propose
 from drivor_ros.ros.outputs import Outputs, Seen
 from drivor_ros.ros.subscriptions import Subscriptions
 from drivor_ros.ros.worker import Worker
@@ -48,7 +49,7 @@ class PlanningLoop:
         self._collector = Collector(settings, list(rig))
         self._observer = Observer(settings, rig, size)
         self._supervisor = Supervisor(settings, self._collector)
-        self._outputs = Outputs(node, engine.checkpoint)
+        self._outputs = Outputs(node, engine)
         self._published: Planned | None = None
         self._job: _Job | None = None  # that made the standing plan
         self._latencies: deque[tuple[float, float]] = deque(maxlen=1000)
@@ -131,7 +132,10 @@ class PlanningLoop:
             observation = self._observer.observe(job.capture)
             job.seen = Seen(job.capture.stamp, observation.images)
             job.timings["decode"] = time.monotonic() - start
-            job.result = self._engine.propose(observation)
+            yaw_rate, seed = job.capture.ego.yaw_rate, job.capture.stamp
+            job.result = propose(
+                self._engine, observation, self._supervisor.settings, yaw_rate, seed
+            )
             job.timings |= job.result.timings
         except Refusal as refusal:
             job.result = refusal.problem

@@ -21,13 +21,13 @@ from drivor_ros.messages.plan import (
     withdrawn_plan,
 )
 from drivor_ros.messages.sensors import encode_jpeg, jpeg_image
-from drivor_ros.model.checkpoint import Checkpoint
 from drivor_ros.observation import Floats, Image
 from drivor_ros.pictures import camera_view
 from drivor_ros.planning.trajectory import brake_along
 from drivor_ros.problems import Problem
 from drivor_ros.ros.types import is_installed, ros_type
 from drivor_ros.ros.worker import Worker
+from drivor_ros.runtime.engine import Engine
 from drivor_ros.settings.schema import Settings
 from drivor_ros.stamps import SECOND
 from drivor_ros.supervisor import Planned
@@ -44,14 +44,14 @@ class Seen:
 
 
 class Outputs:
-    def __init__(self, node: Node, checkpoint: Checkpoint) -> None:
+    def __init__(self, node: Node, engine: Engine) -> None:
         def publisher(kind: str, topic: str, depth: int = 10) -> Any:
             return (
                 node.create_publisher(ros_type(kind), topic, depth) if is_installed(kind) else None
             )
 
         self._logger = node.get_logger()
-        self._checkpoint = checkpoint
+        self._engine, self._checkpoint = engine, engine.checkpoint
         self._path = publisher(PATH_TYPE, "~/path")
         self._plan = publisher(PLAN_TYPE, "~/plan")
         self._trajectory = publisher(TRAJECTORY_TYPE, "~/trajectory")
@@ -105,7 +105,8 @@ class Outputs:
         def view() -> Any:
             rig, size = self._checkpoint.rig, self._checkpoint.network.architecture.image_size
             plan = planned.plan if planned else None
-            picture = camera_view(seen.images, rig, size, plan, settings.vehicle.width)
+            heat = self._engine.attention(seen.images) if settings.view.attention else None
+            picture = camera_view(seen.images, rig, size, plan, settings.vehicle.width, heat)
             return jpeg_image(ros_type, seen.stamp, "", encode_jpeg(picture))
 
         self._draw(self._view, view)

@@ -50,8 +50,30 @@ class EagerBackend:
         return torch.cat([self.encode_camera(*indexed) for indexed in enumerate(images)])
 
     def encode_camera(self, index: int, image: Tensor) -> Tensor:
-        # The registers are fp32, so the residual stream that they join is fp32 too.
-        reduced = self.precision != "fp32"
-        with torch.autocast(self.device.type, DTYPES[self.precision], enabled=reduced):
+        with self._autocast():
             tokens: Tensor = self.encoder(image[None], self.registers[index])
         return tokens[0].float()
+
+    @torch.no_grad()
+    def score(self, scene: Floats, ego: Floats, candidates: Floats) -> Floats:
+        inputs = (
+            torch.tensor(a[None], dtype=torch.float32, device=self.device)
+            for a in (candidates, scene, ego)
+        )
+        return self.decoder.score(*inputs)[0].cpu().numpy()
+
+    @torch.no_grad()
+    def attention(self, index: int, image: Image) -> Floats:
+        resized = self.resize(as_tensor(image).to(self.device))
+        with self._autocast():
+            return (
+                self.encoder.attention(resized[None], self.registers[index])[0]
+                .float()
+                .cpu()
+                .numpy()
+            )
+
+    def _autocast(self) -> torch.autocast:
+        # The registers are fp32, so the residual stream that they join is fp32 too.
+        reduced = self.precision != "fp32"
+        return torch.autocast(self.device.type, DTYPES[self.precision], enabled=reduced)

@@ -4,7 +4,9 @@ import json
 import logging
 import re
 import threading
+from collections.abc import Mapping
 from dataclasses import asdict
+from functools import cached_property
 from importlib import import_module
 from types import ModuleType
 
@@ -12,7 +14,7 @@ import torch
 
 from drivor_ros.errors import EngineError, InputError
 from drivor_ros.model.checkpoint import Checkpoint
-from drivor_ros.observation import Observation, Proposals
+from drivor_ros.observation import Floats, Image, Observation, Proposals
 from drivor_ros.runtime import cache
 from drivor_ros.runtime.eager import EagerBackend
 from drivor_ros.runtime.parity import ALLOWED_IN_16_BITS, Deviation, probe
@@ -55,6 +57,20 @@ class Engine:
     def propose(self, observation: Observation) -> Proposals:
         with self._lock:
             return self._run(self._backend, observation)
+
+    def score(self, scene_tokens: Floats, ego: Floats, candidates: Floats) -> Floats:
+        """Logits (N, 6) of any candidates, in a scene that `propose` has encoded."""
+        return self._backend.score(scene_tokens, ego, candidates)
+
+    def attention(self, images: Mapping[str, Image]) -> dict[str, Floats]:
+        """Where each camera's registers look. A pass of its own, so that plans never pay for it."""
+        names = enumerate(self.checkpoint.rig)
+        return {name: self._explainer.attention(index, images[name]) for index, name in names}
+
+    @cached_property
+    def _explainer(self) -> EagerBackend:
+        precision = self.precision if self.device.type == "cuda" else "fp32"
+        return EagerBackend(self.checkpoint.network, self.device, precision)
 
     def _run(self, backend: EagerBackend, observation: Observation) -> Proposals:
         if missing := [name for name in self.checkpoint.rig if name not in observation.images]:

@@ -11,6 +11,7 @@ from drivor_ros.errors import SettingsError
 from drivor_ros.files import atomic_write
 from drivor_ros.settings.schema import Settings
 from drivor_ros.settings.section import nest
+from drivor_ros.settings.styles import CHECKPOINT_DEFAULTS
 
 FORMAT_VERSION = 1  # of a file without `config_version` too
 _ROS_OWN = ("use_sim_time", "start_type_description_service", "qos_overrides")
@@ -59,7 +60,7 @@ def make_settings(values: Mapping[str, Any]) -> Settings:
             f"config_version is {version} and this release reads {FORMAT_VERSION}; "
             "upgrade drivor_ros"
         )
-    return Settings().updated(ours)
+    return Settings().updated(CHECKPOINT_DEFAULTS.get(str(ours.get("checkpoint")), {}) | ours)
 
 
 def load_settings(config: str | Path | None = None, **overrides: Any) -> Settings:

@@ -181,6 +181,12 @@ class Markers(Section):
     ] = setting("total", "What colours the candidates", live=True)
 
 
+class View(Section):
+    attention: bool = setting(
+        False, "Show where the network looked. It runs the encoder a second time", live=True
+    )
+
+
 class Autoware(Section):
     braking: float = setting(2.5, "Deceleration of a withdrawal's trajectory", "m/s²", (0.5, 10))
 
@@ -224,6 +230,14 @@ class Settings(Section):
         DEFAULT_STYLE, f"Sets all six weights: {', '.join(STYLES)} or {CUSTOM}", live=True
     )
     weights: Weights = Weights()
+    steadiness: float = setting(
+        0.0,
+        "What a candidate's total loses for lying to the side of the previous plan",
+        "1/m",
+        (0, 10),
+        live=True,
+    )
+    search: bool = setting(False, "Search around the best candidate with the scorer", live=True)
     max_plan_age: float = setting(
         0.5, "A plan whose images are older is withdrawn, or not published", "s", _DURATION
     )
@@ -247,6 +261,7 @@ class Settings(Section):
     guard: Guard = Guard()
     vehicle: Vehicle = Vehicle()
     markers: Markers = Markers()
+    view: View = View()
     autoware: Autoware = Autoware()
     objects: ObjectSettings = ObjectSettings()
     map: MapSettings = MapSettings()

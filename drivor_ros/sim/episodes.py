@@ -10,7 +10,7 @@ from scipy.stats import binomtest
 
 from drivor_ros.camera import Camera
 from drivor_ros.geometry import to_parent
-from drivor_ros.planning.steadiness import sideways_jump
+from drivor_ros.planning.steadiness import previous_plan, sideways_jump
 from drivor_ros.scoring.tracking import ACCELERATION, DT, SPEED, STEPS
 from drivor_ros.settings.schema import Settings
 from drivor_ros.sim.sensors import Sensors
@@ -96,8 +96,8 @@ def _drive_with_network(world: World, trial: Trial) -> list[float]:
         pose = world.state[:3].copy()
         plan = pilot.drive(blank if trial.driver == "blind" else sensors.photograph())
         chosen = plan.candidates[plan.selected] if plan else None
-        if chosen is not None and previous:
-            jumps.append(float(sideways_jump(chosen, pose, *previous, DT)))
+        if chosen is not None and previous and (last := previous_plan(*previous, pose, DT)):
+            jumps.append(float(sideways_jump(chosen, last)))
         previous = None if chosen is None else (chosen, pose)
     return jumps
 

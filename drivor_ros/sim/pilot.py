@@ -9,6 +9,7 @@ from drivor_ros.inputs.observer import Observer
 from drivor_ros.observation import Image
 from drivor_ros.planning.plan import Plan
 from drivor_ros.problems import Refusal
+from drivor_ros.proposing import propose
 from drivor_ros.runtime.engine import Engine
 from drivor_ros.settings.schema import Settings
 from drivor_ros.sim.sensors import Sensors
@@ -47,7 +48,13 @@ class Pilot:
             for outcome in self._collector.add(role, message, world.stamp):
                 try:
                     if isinstance(outcome, Capture):
-                        proposals = self._engine.propose(self._observer.observe(outcome))
+                        observation, settings = (
+                            self._observer.observe(outcome),
+                            self._supervisor.settings,
+                        )
+                        proposals = propose(
+                            self._engine, observation, settings, outcome.ego.yaw_rate, outcome.stamp
+                        )
                         self._supervisor.accept(outcome, proposals, world.stamp)
                     else:
                         self._supervisor.drop(outcome.problem)

@@ -12,7 +12,7 @@ from drivor_ros.evaluation.measures import frame_table
 from drivor_ros.evaluation.records import Run
 from drivor_ros.evaluation.run import evaluate
 from drivor_ros.geometry import planar_pose, to_local
-from drivor_ros.settings.file import load_settings
+from drivor_ros.settings.file import load_settings, write_config
 from drivor_ros.stamps import nanoseconds
 from drivor_ros.truth.frames import Window
 from support.bag_forms import FORMS
@@ -66,7 +66,7 @@ def test_the_outputs_agree_with_each_other(first_run):
 def test_the_driven_path_as_the_plan_has_no_error(first_run):
     [records] = Run(first_run).bags[0].pieces()
     records["candidates"][:] = records["future"][:, None]
-    table = frame_table([records], (1, 1, 1, 5, 5, 2))
+    table = frame_table([records])
     assert table["planner.ade"].max() < 1e-5
     assert table["planner.heading_4s"].max() < 1e-6
     assert np.nanmax(table["planner.jump"]) < 0.05
@@ -81,8 +81,11 @@ def test_every_form_of_a_bag_gives_the_same_figures(
     assert figures(tmp_path / "out") == figures(first_run)
 
 
-def test_an_interrupted_run_resumes(drivor, first_run, sim_bags, tmp_path, monkeypatch, quick):
-    words, real, seen = ("eval", sim_bags[0], "--out", tmp_path, *DEMO), bag_job._record, []
+def test_an_interrupted_run_resumes(drivor, sim_bags, tmp_path, monkeypatch, quick):
+    write_config(tmp_path / "a.yaml", {"checkpoint": "demo", "steadiness": 10, "search": True}, "")
+    words = "eval", sim_bags[0], "--config", tmp_path / "a.yaml", "--out"
+    drivor(*words, tmp_path / "whole")
+    words, real, seen = (*words, tmp_path / "broken"), bag_job._record, []
 
     def record(frame, *rest):
         seen.append(frame.number)
@@ -95,7 +98,7 @@ def test_an_interrupted_run_resumes(drivor, first_run, sim_bags, tmp_path, monke
     assert "other settings (style)" in drivor(*words, "--style", "navsim_v2").err
     assert drivor(*words).code == 0
     assert seen == [*range(8), *range(7, 20)]
-    assert figures(tmp_path) == figures(first_run)
+    assert figures(tmp_path / "broken") == figures(tmp_path / "whole")
 
 
 def test_from_odometry_alone(drivor, tiny, tmp_path):
@@ -160,7 +163,8 @@ def test_a_folder_is_neither_overwritten_nor_left_claimed(drivor, sim_bags, tmp_
 
 def test_tuned_weights_give_the_figures_that_tuning_promised(drivor, sim_bags, tmp_path, quick):
     before, after, config = tmp_path / "before", tmp_path / "after", tmp_path / "tuned.yaml"
-    drivor("eval", sim_bags[0].parent, "--out", before, *DEMO)
+    write_config(tmp_path / "plain.yaml", {"checkpoint": "demo", "steadiness": 0}, "")
+    drivor("eval", sim_bags[0].parent, "--out", before, "--config", tmp_path / "plain.yaml")
     promised = drivor("tune", before, "--out", config, "--trials", 200).out
     assert "20 frames, is held out" in promised
     assert (tmp_path / "tuned.png").read_bytes().startswith(b"\x89PNG")

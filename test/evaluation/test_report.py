@@ -30,7 +30,7 @@ def browser(tmp_path):
 def test_a_slider_shows_what_eval_gives_for_those_weights(browser, sim_bags, tmp_path):
     from selenium.webdriver import Keys
 
-    settings = load_settings(checkpoint="demo")
+    settings = load_settings(checkpoint="demo", steadiness=0)
     moved = settings.updated({"weights.progress": 0, "weights.collision": 20})
     before = evaluate(sim_bags, tmp_path / "before", settings, Window())["planner"]
     after = evaluate(sim_bags, tmp_path / "after", moved, Window())["planner"]

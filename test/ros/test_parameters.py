@@ -89,3 +89,15 @@ def test_markers_change_colour_live(driving):
     assert driving.set({"markers.color_by": "comfort"}).successful
     driving.wait(lambda: len(arrays) == 2)
     assert arrays[0].markers[0].colors != arrays[1].markers[0].colors
+
+
+def test_attention_and_the_search_are_switched_live(driving):
+    views = driving.heard["view/compressed"]
+    driving.wait(lambda: views)
+    assert driving.set({"view.attention": True, "search": True}).successful
+    driving.wait(lambda: len(views) == 2)
+    assert views[0].data != views[1].data
+    assert driving.plans[-1].selected_by == "total"  # a re-rank does not search
+    driving.frame()
+    assert "search" in [timing.stage for timing in driving.plans[-1].timings]
+    assert len(driving.plans[-1].candidates) == 64 + driving.plans[-1].last_is_searched
