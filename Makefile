@@ -13,12 +13,20 @@ install/env.bash: scripts/setup pyproject.toml constraints.txt CMakeLists.txt pa
 demo: setup
 	$(RUN) drivor demo --ros
 
+RECORD := $(RUN) drivor sim record
+TRAIN := $(RUN) drivor train --rate 10 --batch-size 64 --optimiser muon --grid-mask 0 --dropout 0 \
+	--stochastic-depth 0 --acceleration-noise 1 --validation 0.02
+
+# First it learns to see and drive; then to recover from states that the expert never gets into.
 demo-checkpoint: setup
-	$(RUN) drivor sim record --out build/demo/drives --seeds 0:2000 --seconds 6 --rate 2.5
-	$(RUN) drivor train build/demo/drives --out build/demo/run --start scratch --rate 10 \
-		--epochs 18 --batch-size 64 --learning-rate 3e-3 --optimiser muon --herding 0.7 \
-		--grid-mask 0 --dropout 0 --stochastic-depth 0 --acceleration-noise 1 --validation 0.02
-	cp build/demo/run/model.safetensors drivor_ros/model/demo.safetensors
+	rm -rf build/demo
+	$(RECORD) --out build/demo/plain --seeds 0:2000 --seconds 6 --rate 2.5
+	$(RECORD) --out build/demo/rough --seeds 2000:3800 --seconds 3 --rate 3.3 --rough
+	$(TRAIN) build/demo/plain --out build/demo/first --start scratch --epochs 18 \
+		--learning-rate 3e-3 --herding 0.7
+	$(TRAIN) build/demo/plain/seed_00* build/demo/rough --out build/demo/second \
+		--start build/demo/first/model.safetensors --epochs 3 --learning-rate 1.5e-3
+	cp build/demo/second/model.safetensors drivor_ros/model/demo.safetensors
 
 test: setup
 	$(RUN) python -m pytest $(ARGS)

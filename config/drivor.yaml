@@ -8,7 +8,8 @@
     device: "auto"
     # The encoder's; auto is the fastest that agrees with fp32
     precision: "auto"
-    # Sets all six weights: balanced, navsim_v1, navsim_v2 or custom  (live)
+    # Sets all six weights: balanced, cautious, comfortable, assertive, navsim_v1, navsim_v2 or
+    # custom  (live)
     style: "balanced"
     # weights.collision: 1.0
     # weights.drivable_area: 1.0

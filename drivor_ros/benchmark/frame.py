@@ -72,7 +72,7 @@ def _time_frame(engine: Engine, scene: Observation, settings: Settings) -> dict[
 
     def select() -> None:
         with suppress(Refusal):
-            choose(proposals[0], scene.velocity[0], settings)
+            _ = choose(proposals[0], scene.velocity[0], settings).trajectory
 
     choice = seconds(select)
     return {**proposals[0].timings, "choice": choice, "frame": network + choice}

@@ -29,6 +29,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     record = actions.add_parser("record", help="the expert's drives, as bags with objects and map")
     record.add_argument("--out", type=options.path, required=True, help="a folder for the bags")
     record.add_argument("--rate", type=options.positive, default=10.0, help="of the cameras [Hz]")
+    record.add_argument("--rough", action="store_true", help="start well off course")
     record.set_defaults(action=_record)
     drive = actions.add_parser("drive", help="seeded closed-loop episodes, without ROS")
     drivers = "planner", "blind", "expert", "constant-velocity"
@@ -59,7 +60,7 @@ def _record(arguments: Namespace, rig: Any) -> None:
     from drivor_ros.parallel import map_jobs
     from drivor_ros.sim.record import record_expert
 
-    shared = {name: getattr(arguments, name) for name in ("seconds", "rate", "density")}
+    shared = {name: getattr(arguments, name) for name in ("seconds", "rate", "density", "rough")}
     record = partial(record_expert, folder=arguments.out, rig=rig, **shared)
     map_jobs(record, arguments.seeds, "bag", arguments.workers)
     print(f"Wrote {len(arguments.seeds)} bags to {arguments.out}")

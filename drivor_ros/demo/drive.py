@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from drivor_ros.demo.sim_node import RosPilot
     from drivor_ros.sim.pilot import Pilot
 
-_SECOND_STYLE = "navsim_v2"
+_SECOND_STYLE = "assertive"
 
 
 def drive(
@@ -31,7 +31,7 @@ def drive(
     """Writes `out/bag` and `out/drive.mp4`, and returns the episode's result."""
     world = World(seed, seconds)
     sensors = Sensors(world, default_rig())
-    write_config(out / "drivor.yaml", settings.changed(), "The demo's settings.")
+    write_config(out / "drivor.yaml", settings.flat(), "The demo's settings.")
     connect = (
         _over_ros(sensors, out / "drivor.yaml") if over_ros else _in_process(sensors, settings)
     )

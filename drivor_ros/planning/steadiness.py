@@ -13,6 +13,7 @@ MAX_ELAPSED = 1.01  # [s] plans further apart are not consecutive
 _SAFETY = [COLLISION, DRIVABLE_AREA, DIRECTION, TTC]
 _SAFETY_MARGIN = 0.1  # how much lower than the best candidate's each of those may be
 _PULLING_AWAY = 1.5  # [m/s] below it, nothing is preferred
+_ALONG_SHARE, _ONE_SECOND = 0.5, 1  # a controller takes its speed from that pose
 _TIMES = np.arange(POSE_COUNT + 1) * POSE_INTERVAL
 
 
@@ -43,16 +44,23 @@ def steady_choice(
         return best
     as_safe = (sub_scores[:, _SAFETY] >= sub_scores[best, _SAFETY] - _SAFETY_MARGIN).all(axis=1)
     # A searched trajectory is the best without always having the highest total.
-    merits = np.minimum(totals, totals[best]) - weight * sideways_jump(candidates, previous)
+    offsets = _offsets(candidates, previous)
+    # Without the second term, speed would flit between candidates that run along one line.
+    jumps = np.abs(offsets.imag).max(axis=-1) + _ALONG_SHARE * np.abs(offsets.real[:, _ONE_SECOND])
+    merits = np.minimum(totals, totals[best]) - weight * jumps
     return int(np.argmax(np.where(drivable & as_safe, merits, -np.inf)))
 
 
 def sideways_jump(candidates: Floats, previous: Previous) -> Floats:
     """[m] (...) the farthest that candidates (..., 8, 3) lie to the side of the previous plan.
 
-    Both are compared at the same moments, as far as both reach, and across their direction, so
-    that going faster or slower along the same line is no jump.
+    Going faster or slower along the same line is no jump.
     """
+    return np.abs(_offsets(candidates, previous).imag).max(axis=-1)
+
+
+def _offsets(candidates: Floats, previous: Previous) -> NDArray[np.complex128]:
+    """[m] ahead + 1j x left of the previous plan, at the same moments, as far as both reach."""
     knots = to_parent(previous.origin, np.vstack([np.zeros(3), previous.poses]))
     elapsed = previous.elapsed
     knots[:, 2] = np.unwrap(knots[:, 2])
@@ -61,5 +69,4 @@ def sideways_jump(candidates: Floats, previous: Previous) -> Floats:
     now = candidates[..., shared, :]
     # Across the mean heading, two points of one arc have no offset.
     between = np.exp(1j * now[..., 2]) + np.exp(1j * before[:, 2])
-    offsets = (now[..., :2] - before[:, :2]) @ (1, 1j) * np.exp(-1j * np.angle(between))
-    return np.abs(offsets.imag).max(axis=-1)
+    return (now[..., :2] - before[:, :2]) @ (1, 1j) * np.exp(-1j * np.angle(between))

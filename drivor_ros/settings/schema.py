@@ -232,7 +232,7 @@ class Settings(Section):
     weights: Weights = Weights()
     steadiness: float = setting(
         0.0,
-        "What a candidate's total loses for lying to the side of the previous plan",
+        "What a candidate's total loses for departing from the previous plan",
         "1/m",
         (0, 10),
         live=True,

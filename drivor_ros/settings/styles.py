@@ -2,6 +2,11 @@
 
 STYLES: dict[str, tuple[float, ...]] = {
     "balanced": (1, 1, 1, 5, 5, 2),
+    # From closed-loop sweeps with the demo checkpoint: see docs/style.md.
+    "cautious": (5, 3, 2, 20, 2, 2),
+    "comfortable": (1, 1, 1, 3, 3, 20),
+    "assertive": (1, 1, 1, 1, 20, 0.5),
+    # The paper's.
     "navsim_v1": (1, 1, 0, 5, 5, 2),
     "navsim_v2": (10, 13, 6, 14, 15, 2),
 }
@@ -9,4 +14,4 @@ DEFAULT_STYLE = "balanced"
 CUSTOM = "custom"
 
 # Settings that are on by default for one checkpoint, on which their gain has been measured.
-CHECKPOINT_DEFAULTS: dict[str, dict[str, float]] = {}
+CHECKPOINT_DEFAULTS: dict[str, dict[str, float]] = {"demo": {"steadiness": 1.0}}

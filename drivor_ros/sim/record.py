@@ -22,9 +22,15 @@ def record_step(write: Write, sensors: Sensors, images: Mapping[str, Image] | No
 
 
 def record_expert(
-    seed: int, folder: Path, seconds: float, rate: float, rig: Mapping[str, Camera], density: float
+    seed: int,
+    folder: Path,
+    seconds: float,
+    rate: float,
+    rig: Mapping[str, Camera],
+    density: float,
+    rough: bool = False,
 ) -> None:
-    world = World(seed, seconds + TAIL, density)
+    world = World(seed, seconds + TAIL, density, rough=rough)
     sensors, every = Sensors(world, rig), max(round(1 / rate / DT), 1)
     with write_bag(folder / f"seed_{seed:05}") as write:
         while world.step <= world.steps:

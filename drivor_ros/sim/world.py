@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from drivor_ros.geometry import to_parent
 from drivor_ros.observation import Floats
 from drivor_ros.scoring.collisions import collision_scores
 from drivor_ros.scoring.pdms import place_cars
@@ -30,14 +31,22 @@ _EMERGENCY_BRAKING = 3.0  # [m/s²] without a plan
 
 
 class World:
-    def __init__(self, seed: int, seconds: float, density: float = 1.0) -> None:
+    def __init__(
+        self, seed: int, seconds: float, density: float = 1.0, *, rough: bool = False
+    ) -> None:
+        """A `rough` start is further off course, and more often in a junction."""
         random = np.random.default_rng(seed)
         start = random.uniform(25, 95)
         self.seed, self.steps = seed, round(seconds / DT)
         self.layout = random_layout(random, start + TOWN_SPEED * seconds + 70)
+        turns = [j for j in self.layout.junctions if j.last * SPACING < start + 50]
+        if rough and turns:
+            start = max(random.uniform(turns[-1].first - 16, turns[-1].last) * SPACING, 15)
         self.traffic = Traffic(self.layout, random, round(start / SPACING), density)
         self.step = 0
         self.state = self._starting_state(random)  # as in scoring.tracking
+        if rough:
+            self._throw_off(random)
         self.states: list[Floats] = [self.state.copy()]
         self.cars: list[Cars] = [self.traffic.cars()]
         self.gaps = [self.gap(self.traffic.start)]
@@ -120,6 +129,13 @@ class World:
         curvature = track.heading_at(along + 0.5) - track.heading_at(along - 0.5)
         steering = math.atan(VEHICLE.wheelbase * curvature)
         return np.array([*track.position(along, offset), heading, speed, 0.0, steering])
+
+    def _throw_off(self, random: np.random.Generator) -> None:
+        """Into the states that an imperfect driver reaches, and the expert never does."""
+        error = np.array([0, random.uniform(-0.9, 0.9), random.uniform(-0.16, 0.16)])
+        self.state[:3] = to_parent(self.state[:3], error)
+        self.state[SPEED] *= random.uniform(1, 1.2)
+        self.state[STEERING] *= random.uniform(0.3, 1.2)
 
     def _advance(self) -> None:
         if self.state[SPEED] < 0:  # brakes hold a car; they do not reverse it

@@ -1,4 +1,4 @@
-"""Lets new decoders learn in units of the data's own spread, rather than in metres.
+"""Lets decoders learn in units of the data's own spread, rather than in metres.
 
 A trajectory's 24 numbers are strongly correlated and span centimetres to tens of metres, which
 makes plain gradient descent crawl. The fixed maps added here are merged away after training.
@@ -31,21 +31,29 @@ def _fixed(weight: Floats, bias: Floats) -> nn.Linear:
     return layer
 
 
-def condition(decoder: Decoder, egos: Floats, futures: Floats) -> None:
-    """From samples of the ego vector (N, 11) and of the driven path (N, 8, 3)."""
+def condition(decoder: Decoder, egos: Floats, futures: Floats, *, trained: bool = False) -> None:
+    """From samples of the ego vector (N, 11) and of the driven path (N, 8, 3).
+
+    A `trained` decoder keeps its function; a new one starts out near the mean path.
+    """
     paths = futures.reshape(len(futures), -1)
     mean = paths.mean(axis=0)
     variances, axes = np.linalg.eigh((paths - mean).T @ (paths - mean) / len(paths))
     spreads = np.sqrt(np.maximum(variances, 0))
     whiten = axes.T / (spreads + 3 * _FLOOR)[:, None]
     scale = np.diag(1 / np.maximum(egos.std(axis=0), 1.0))
-    decoder.trajectory_head[-1] = _Pair(
-        decoder.trajectory_head[-1], _fixed(axes * (spreads + _FLOOR / 10), mean)
-    )
-    decoder.candidate_embedding[0] = _Pair(
-        _fixed(whiten, -whiten @ mean), decoder.candidate_embedding[0]
-    )
-    decoder.ego_embedding = _Pair(_fixed(scale, -scale @ egos.mean(axis=0)), decoder.ego_embedding)
+
+    def pair(layer: nn.Module, weight: Floats, bias: Floats, order: int) -> _Pair:
+        """The fixed map goes after `layer` for an order of 1, and before it for -1."""
+        if trained:
+            inverse = np.linalg.inv(weight)
+            layer = _Pair(*[layer, _fixed(inverse, -inverse @ bias)][::order]).merged()
+        return _Pair(*[layer.requires_grad_(True), _fixed(weight, bias)][::order])
+
+    head, embedding = decoder.trajectory_head, decoder.candidate_embedding
+    head[-1] = pair(head[-1], axes * (spreads + _FLOOR / 10), mean, 1)
+    embedding[0] = pair(embedding[0], whiten, -whiten @ mean, -1)
+    decoder.ego_embedding = pair(decoder.ego_embedding, scale, -scale @ egos.mean(axis=0), -1)
 
 
 def merge_conditioning(module: nn.Module) -> None:

@@ -71,10 +71,16 @@ def train(
     rig = _own_rig(bags[0], settings, start) if recipe.rig == "bags" else start.rig
     source = Source(settings, rig, start.network.architecture.image_size, recipe.rate)
     samples = _split([Drive(file) for file in map_jobs(source.cache, bags, "bag")], recipe, start)
-    if not start.trained:
+    # Fine-tuning through LoRA stays as published.
+    if not start.trained or not start.network.architecture.lora_rank:
         some = [samples[0][number] for number in samples[0].spread(_STATISTICS_SAMPLES)]
         futures = np.array([sample.future[:POSE_COUNT] for sample in some])
-        condition(start.network.decoder, np.array([sample.ego for sample in some]), futures)
+        condition(
+            start.network.decoder,
+            np.array([sample.ego for sample in some]),
+            futures,
+            trained=start.trained,
+        )
 
     steps = math.ceil(recipe.epochs * len(samples[0]) / (recipe.batch_size * ranks))
     trainer = _trainer(out, settings, machines, steps, validates=len(samples[1]) > 0)
@@ -85,7 +91,9 @@ def train(
         return {}
     merge_conditioning(start.network.cpu())
     save_checkpoint(out / "model.safetensors", start.network, rig)
-    return {name: float(value) for name, value in trainer.callback_metrics.items() if "/" in name}
+    return {
+        name: float(value) for name, value in trainer.callback_metrics.items() if name[:3] != "lr-"
+    }
 
 
 def _own_rig(path: Path, settings: Settings, start: Start) -> dict[str, Camera]:

@@ -144,5 +144,5 @@ def test_evaluation_makes_the_choices_of_the_live_node(
 def test_the_demo_runs_over_ros(tmp_path):
     words = "demo", "--ros", "--seconds", "6", "--out", tmp_path / "demo"
     result = subprocess.run([*DRIVOR, *words], capture_output=True, text=True, timeout=200)
-    assert "Closed loop (balanced, then navsim_v2): success" in result.stdout, result.stderr
+    assert "Closed loop (balanced, then assertive): success" in result.stdout, result.stderr
     assert "over ROS" in result.stdout

@@ -90,12 +90,13 @@ def test_grid_mask_hides_about_a_quarter():
     assert np.mean(shares) == pytest.approx(0.25, abs=0.03)
 
 
-def test_merging_the_conditioning_keeps_the_function():
+def test_conditioning_and_merging_it_keep_a_trained_function():
     decoder, random = tiny_network().decoder, np.random.default_rng(0)
     names = list(decoder.state_dict())
-    condition(decoder, random.normal(size=(50, 11)), random.normal(size=(50, 8, 3)))
     inputs = torch.randn(1, 16, 32), torch.randn(1, 11)
     before = decoder(*inputs)
+    condition(decoder, random.normal(size=(50, 11)), random.normal(size=(50, 8, 3)), trained=True)
+    torch.testing.assert_close(decoder(*inputs), before, atol=1e-4, rtol=1e-4)
     merge_conditioning(decoder)
     torch.testing.assert_close(decoder(*inputs), before, atol=1e-4, rtol=1e-4)
     assert list(decoder.state_dict()) == names
