@@ -38,6 +38,8 @@ class Engine:
                 f"{self.hardware} cannot run {precision} natively; "
                 f"set precision to auto, {' or '.join(native)}"
             )
+        if precision == "auto" and checkpoint.simulator_only:
+            precision = "fp32"  # it is small, and then drives alike on every machine
         try:
             self._backend = self._build(native[0] if precision == "auto" else precision)
         except EngineError as error:

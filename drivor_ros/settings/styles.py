@@ -14,4 +14,4 @@ DEFAULT_STYLE = "balanced"
 CUSTOM = "custom"
 
 # Settings that are on by default for one checkpoint, on which their gain has been measured.
-CHECKPOINT_DEFAULTS: dict[str, dict[str, float]] = {"demo": {"steadiness": 1.0}}
+CHECKPOINT_DEFAULTS: dict[str, dict[str, object]] = {"demo": {"steadiness": 1.0}}

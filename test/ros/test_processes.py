@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import shutil
 import signal
 import subprocess
@@ -141,8 +142,13 @@ def test_evaluation_makes_the_choices_of_the_live_node(
     assert live == expected
 
 
-def test_the_demo_runs_over_ros(tmp_path):
-    words = "demo", "--ros", "--seconds", "6", "--out", tmp_path / "demo"
-    result = subprocess.run([*DRIVOR, *words], capture_output=True, text=True, timeout=200)
-    assert "Closed loop (balanced, then assertive): success" in result.stdout, result.stderr
-    assert "over ROS" in result.stdout
+def test_the_demo_drives_over_ros_as_it_does_in_one_process(drivor, tmp_path):
+    words = "demo", "--seconds", "6", "--seed", "200001", "--out"
+    command = *DRIVOR, *words, tmp_path / "ros", "--ros"
+    over_ros = subprocess.run(command, capture_output=True, text=True, timeout=200)
+    assert "over ROS" in over_ros.stdout, over_ros.stderr
+    pattern = r"\(balanced, then assertive\): (.+), (\d+) m where"
+    outputs = over_ros.stdout, drivor(*words, tmp_path / "plain").out
+    (outcome, distance), expected = (re.search(pattern, text).groups() for text in outputs)
+    assert outcome == expected[0]
+    assert int(distance) == pytest.approx(int(expected[1]), abs=1)
