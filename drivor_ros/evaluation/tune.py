@@ -122,7 +122,13 @@ def trade_plot(tuning: Tuning) -> bytes:
     figure = Figure((7, 4.5), layout="constrained")
     axes = figure.subplots()
     axes.scatter(x, y, 6, "#b9c0ca", label="weights tried")
-    axes.plot(x[tuning.front], y[tuning.front], ".-", color=COLOURS["planner"], label="best trades when tuning")
+    axes.plot(
+        x[tuning.front],
+        y[tuning.front],
+        ".-",
+        color=COLOURS["planner"],
+        label="best trades when tuning",
+    )
     axes.scatter(x[0], y[0], 70, COLOURS["driver"], marker="s", zorder=3, label="the run's weights")
     best = x[tuning.best], y[tuning.best]
     axes.scatter(*best, 170, COLOURS["constant_velocity"], marker="*", zorder=3, label="written")
