@@ -72,7 +72,7 @@ def choose(
         selected, reason = len(candidates) - 1, "search"
     if previous and settings.steadiness:
         ranked = candidates, sub_scores, scores, drivable
-        steady = steady_choice(selected, *ranked, previous, settings.steadiness)
+        steady = steady_choice(selected, *ranked, previous, settings)
         selected, reason = steady, reason if steady == selected else "steadiness"
     return Plan(
         proposals=proposals,

@@ -8,12 +8,13 @@ from numpy.typing import NDArray
 from drivor_ros.geometry import to_local, to_parent
 from drivor_ros.observation import POSE_COUNT, POSE_INTERVAL, Floats
 from drivor_ros.planning.scores import COLLISION, DIRECTION, DRIVABLE_AREA, TTC
+from drivor_ros.settings.schema import Settings
 
 MAX_ELAPSED = 1.01  # [s] plans further apart are not consecutive
 _SAFETY = [COLLISION, DRIVABLE_AREA, DIRECTION, TTC]
-_SAFETY_MARGIN = 0.1  # how much lower than the best candidate's each of those may be
+_SAFETY_MARGINS = (0.1, 0.2, 0.2, 0.2)  # how much lower than the best candidate's each may be
 _PULLING_AWAY = 1.5  # [m/s] below it, nothing is preferred
-_ALONG_SHARE, _ONE_SECOND = 0.5, 1  # a controller takes its speed from that pose
+_SPEED_COST = 0.3  # [m² for each m/s] of a change in speed, were comfort the only merit
 _TIMES = np.arange(POSE_COUNT + 1) * POSE_INTERVAL
 
 
@@ -37,17 +38,21 @@ def steady_choice(
     totals: Floats,
     drivable: NDArray[np.bool_],
     previous: Previous,
-    weight: float,
+    settings: Settings,
 ) -> int:
-    """The candidate to take in place of `best`, once a jump costs `weight` for each metre."""
+    """The candidate to take in place of `best`, once departing from `previous` has its cost."""
     if np.linalg.norm(previous.poses[0, :2]) < _PULLING_AWAY * POSE_INTERVAL:
         return best
-    as_safe = (sub_scores[:, _SAFETY] >= sub_scores[best, _SAFETY] - _SAFETY_MARGIN).all(axis=1)
+    as_safe = (sub_scores[:, _SAFETY] >= sub_scores[best, _SAFETY] - _SAFETY_MARGINS).all(axis=1)
+    offsets, weights = _offsets(candidates, previous), settings.weights
+    # A controller aims for the speed at 1 s. The comfort sub-score cannot see that flit between
+    # plans, so the comfort weight acts on it here.
+    speed_changes = np.abs(offsets.real[:, 2] - offsets.real[:, 0]) / (2 * POSE_INTERVAL)
+    comfort = weights.comfort / (weights.ttc + weights.progress + weights.comfort)
+    # Squared, so that small corrections are made at once rather than saved up for one leap.
+    costs = np.square(offsets.imag).max(axis=-1) + _SPEED_COST * comfort * speed_changes
     # A searched trajectory is the best without always having the highest total.
-    offsets = _offsets(candidates, previous)
-    # Without the second term, speed would flit between candidates that run along one line.
-    jumps = np.abs(offsets.imag).max(axis=-1) + _ALONG_SHARE * np.abs(offsets.real[:, _ONE_SECOND])
-    merits = np.minimum(totals, totals[best]) - weight * jumps
+    merits = np.minimum(totals, totals[best]) - settings.steadiness * costs
     return int(np.argmax(np.where(drivable & as_safe, merits, -np.inf)))
 
 

@@ -233,7 +233,7 @@ class Settings(Section):
     steadiness: float = setting(
         0.0,
         "What a candidate's total loses for departing from the previous plan",
-        "1/m",
+        "1/m²",
         (0, 10),
         live=True,
     )

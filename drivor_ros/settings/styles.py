@@ -3,7 +3,7 @@
 STYLES: dict[str, tuple[float, ...]] = {
     "balanced": (1, 1, 1, 5, 5, 2),
     # From closed-loop sweeps with the demo checkpoint: see docs/style.md.
-    "cautious": (5, 3, 2, 20, 2, 2),
+    "cautious": (5, 3, 2, 20, 1, 6),
     "comfortable": (1, 1, 1, 3, 3, 20),
     "assertive": (1, 1, 1, 1, 20, 0.5),
     # The paper's.
@@ -14,4 +14,4 @@ DEFAULT_STYLE = "balanced"
 CUSTOM = "custom"
 
 # Settings that are on by default for one checkpoint, on which their gain has been measured.
-CHECKPOINT_DEFAULTS: dict[str, dict[str, object]] = {"demo": {"steadiness": 1.0}}
+CHECKPOINT_DEFAULTS: dict[str, dict[str, object]] = {"demo": {"steadiness": 4.0}}

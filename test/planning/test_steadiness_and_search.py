@@ -51,7 +51,16 @@ def test_steadiness_never_keeps_a_candidate_that_has_become_less_safe(logits, la
     output = proposals(*FAN, logits=logits)
     plain, steady = choose(output, 5, STEADY), choose(output, 5, STEADY, before(FAN[last]))
     lost = plain.sub_scores[plain.selected, :4] - plain.sub_scores[steady.selected, :4]
-    assert lost.max() <= 0.1 + 1e-12
+    assert (lost <= np.array([0.1, 0.2, 0.2, 0.2]) + 1e-12).all()
+
+
+def test_the_comfort_weight_sets_how_firmly_speed_is_held():
+    output = proposals(arc(5), arc(5, 0.5), logits=[[3] * 6, [3.5] * 6])
+
+    def chosen(style):
+        return choose(output, 5, STEADY.updated({"style": style}), before(arc(5))).selected
+
+    assert (chosen("comfortable"), chosen("assertive")) == (0, 1)
 
 
 def test_steadiness_lets_a_stopped_car_pull_away_round_a_corner():
