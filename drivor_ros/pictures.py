@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from drivor_ros.camera import Camera
+from drivor_ros.inputs.warp import halve
 from drivor_ros.observation import SUB_SCORES, Floats, Image
 from drivor_ros.planning.plan import Plan
 
@@ -15,6 +16,9 @@ _DISCARDED_COLOUR = (110, 110, 110)
 _TILE_WIDTH = 576  # [px]
 _LAYOUT = (("front", "back"), ("left", "right"))
 _SUBPIXEL_BITS = 4
+_PLASMA = cv2.applyColorMap(np.arange(256, dtype=np.uint8)[:, None], cv2.COLORMAP_PLASMA)[
+    :, 0, ::-1
+]
 
 
 def candidate_colours(plan: Plan, by: str = "total") -> Image:
@@ -24,8 +28,7 @@ def candidate_colours(plan: Plan, by: str = "total") -> Image:
         levels = plan.totals.argsort().argsort() / max(len(plan.totals) - 1, 1)
     else:
         levels = plan.sub_scores[:, SUB_SCORES.index(by)]
-    column = (55 + 200 * levels[:, None]).astype(np.uint8)  # the map's start is too dark to see
-    colours = cv2.applyColorMap(column, cv2.COLORMAP_PLASMA)[:, 0, ::-1]
+    colours = _PLASMA[(55 + 200 * levels).astype(int)]  # the map's start is too dark to see
     return np.where(np.equal(plan.faults, "")[:, None], colours, _DISCARDED_COLOUR).astype(np.uint8)
 
 
@@ -61,8 +64,8 @@ def label(image: Image, text: str, position: tuple[int, int], scale: float = 0.6
 
 def _shrink(image: Image, size: tuple[int, int]) -> Image:
     # Halving is OpenCV's fast case; averaging by any other factor costs several times more.
-    while image.shape[1] >= 1.5 * size[0]:
-        image = np.asarray(cv2.resize(image, None, fx=0.5, fy=0.5), np.uint8)
+    while image.shape[1] >= 1.5 * size[0] and len(image) > 1:
+        image = halve(image)
     return np.asarray(cv2.resize(image, size), np.uint8)
 
 

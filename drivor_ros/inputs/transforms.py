@@ -2,6 +2,7 @@
 
 import math
 from collections import deque
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -66,5 +67,10 @@ class TransformTree:
 def _compose(chain: list[_Link]) -> Floats:
     matrix: Floats = np.eye(4)
     for link in chain:
-        matrix = rigid(Rotation.from_quat(link.quaternion).as_matrix(), link.translation) @ matrix
+        matrix = _matrix(link) @ matrix
     return matrix
+
+
+@lru_cache(maxsize=256)  # the cameras' mountings are asked for in every frame
+def _matrix(link: _Link) -> Floats:
+    return rigid(Rotation.from_quat(link.quaternion).as_matrix(), link.translation)

@@ -1,5 +1,7 @@
 """Redraws one camera's image as the training camera, turned about the same point, would see it."""
 
+import math
+
 import cv2
 import numpy as np
 from scipy.ndimage import zoom
@@ -10,7 +12,15 @@ from drivor_ros.observation import PIXEL_MEAN, Floats, Image
 # What the camera cannot see gets the colour that normalises to zero. Smeared or mirrored borders
 # would show road and cars that are not there.
 FILL = tuple(round(255 * level) for level in PIXEL_MEAN)
+_BLUR = 0.3  # [target px] the deviation that comes nearest to the resize of training
+_SPARE = 1.3  # source pixels for each target pixel: with fewer, interpolation blurs
 _GRID_STEP = 8  # [px] the map is exact on this grid and linear in between
+
+
+def halve(image: Image) -> Image:
+    """The mean of each 2x2 block. An odd last row or column is left out."""
+    height, width = image.shape[0] // 2, image.shape[1] // 2
+    return np.asarray(cv2.resize(image[: 2 * height, : 2 * width], (width, height)), np.uint8)
 
 
 def _grid(size: tuple[int, int], step: float) -> Floats:
@@ -43,10 +53,12 @@ class Warp:
         density = np.hypot(down, across)[seen]
         density = density[np.isfinite(density).all(axis=1)]
         shrink = np.median(density, axis=0) if len(density) else np.ones(2)
-        # Averaging down to the target's density first is what stops aliasing.
-        shrunk = np.where(shrink > 1.2, np.ceil(lens.size / shrink), lens.size).astype(int)
-        self._shrunk_size = int(shrunk[0]), int(shrunk[1])
-        source = (source + 0.5) * shrunk / lens.size - 0.5
+        # Against aliasing: halving, which is OpenCV's fast case, and a blur for what is left.
+        self._halvings = int(np.log2(max(shrink.min() / _SPARE, 1)))
+        scale = 2**self._halvings
+        shrunk, left = np.array(lens.size) // scale, shrink / scale
+        self._blur = np.where(left > 1.2, _BLUR * left, 0.01).tolist() if left.max() > 1.2 else None
+        source = (source + 0.5) / scale - 0.5
         factors = np.divide(size[::-1], source.shape[:2])
         x, y = (zoom(source[..., k].astype(np.float32), factors, order=1) for k in (0, 1))
         inside = (x >= -0.5) & (x <= shrunk[0] - 0.5) & (y >= -0.5) & (y <= shrunk[1] - 0.5)
@@ -57,6 +69,11 @@ class Warp:
         ]
 
     def __call__(self, image: Image) -> Image:
-        shrunk = cv2.resize(image, self._shrunk_size, interpolation=cv2.INTER_AREA)
+        for _ in range(self._halvings):
+            image = halve(image)
+        if self._blur:
+            across, down = self._blur
+            reach = [2 * math.ceil(1.6 * sigma) + 1 for sigma in self._blur]
+            image = np.asarray(cv2.GaussianBlur(image, reach, across, sigmaY=down), np.uint8)
         x, y = self._maps
-        return np.asarray(cv2.remap(shrunk, x, y, cv2.INTER_CUBIC, borderValue=FILL), np.uint8)
+        return np.asarray(cv2.remap(image, x, y, cv2.INTER_LINEAR, borderValue=FILL), np.uint8)

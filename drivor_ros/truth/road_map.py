@@ -86,8 +86,9 @@ class RoadMap:
         directed = np.isfinite(self._centre_lines[near, 0, 0])
         lines = self._centre_lines[near[directed]]
         steps = np.diff(lines, axis=1)
-        distances, nearest = KDTree(way[:, :2]).query(lines[:, :-1] + steps / 2)
-        beside = distances < _ALONGSIDE
+        middles = lines[:, :-1] + steps / 2
+        distances, nearest = KDTree(way[:, :2]).query(middles, distance_upper_bound=_ALONGSIDE)
+        beside, nearest = distances < _ALONGSIDE, nearest % len(way)
         agree = np.cos(np.arctan2(steps[..., 1], steps[..., 0]) - way[nearest, 2]) > _SAME_WAY
         along = beside.any(axis=1) & ((beside & agree).sum(axis=1) >= 0.75 * beside.sum(axis=1))
         xs, ys = way[None, :, 0].copy(), way[None, :, 1].copy()

@@ -1,4 +1,5 @@
 import numpy as np
+import PIL.Image
 import pytest
 
 from drivor_ros.bags.playback import find_topics, play
@@ -12,6 +13,7 @@ from drivor_ros.inputs.warp import FILL, Warp
 from drivor_ros.messages import sensors
 from drivor_ros.observation import CAMERAS
 from drivor_ros.problems import Cause, Refusal
+from drivor_ros.runtime.parity import probe
 from drivor_ros.settings.schema import Settings
 from drivor_ros.stamps import nanoseconds
 from support.drives import IMAGES, calibration, collect, drive, save_bag
@@ -63,6 +65,14 @@ def test_the_warp_does_not_alias():
     lens = Lens(size=(3840, 2160), focal=(2000, 2000), centre=(1920, 1080))
     stripes = np.tile(np.array([0, 255], np.uint8).repeat(3), (2160, 1920)).reshape(2160, 3840, 3)
     assert Warp(lens, np.array(FRONT.rotation), FRONT, SIZE)(stripes).std() < 20  # of 128
+
+
+@pytest.mark.parametrize("size", [(1920, 1080), (2561, 1441), (5000, 2812)])
+def test_the_warp_to_the_same_view_is_near_the_resize_of_training(size):
+    image = probe(("front",), size).images["front"]
+    expected = np.asarray(PIL.Image.fromarray(image).resize((1148, 672)))
+    warp = Warp(FRONT.lens.resized(size), np.array(FRONT.rotation), FRONT, (1148, 672))
+    assert (warp(image) - expected.astype(int))[2:-2, 2:-2].std() < 1.5
 
 
 def test_rays_from_beyond_a_lens_do_not_fold_back_into_it():
