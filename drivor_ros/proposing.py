@@ -23,8 +23,18 @@ def propose(
     yaw_rate: float = 0.0,
     seed: int = 0,
 ) -> Proposals:
+    return add_search(engine.propose(observation), engine, observation, settings, yaw_rate, seed)
+
+
+def add_search(
+    proposals: Proposals,
+    engine: "Engine",
+    observation: Observation,
+    settings: Settings,
+    yaw_rate: float,
+    seed: int,
+) -> Proposals:
     """A frame's stamp makes a good `seed`: a replay then searches as the car did."""
-    proposals = engine.propose(observation)
     if settings.search:
         with suppress(Refusal):  # there is nothing to start from, as the choice will say
             start, speed = time.perf_counter(), observation.velocity[0]

@@ -1,12 +1,13 @@
 """Networks with seeded weights: they cost what trained ones cost, and need no download."""
 
+from pathlib import Path
 from typing import Any
 
 import torch
 
 from drivor_ros.camera import NUPLAN_RIG
 from drivor_ros.model.architecture import Architecture
-from drivor_ros.model.checkpoint import Checkpoint
+from drivor_ros.model.checkpoint import Checkpoint, save_checkpoint
 from drivor_ros.model.network import Network
 
 SMALL = Architecture(
@@ -29,3 +30,10 @@ def timing_checkpoint(architecture: Architecture) -> Checkpoint:
     head.weight *= 0.1  # candidates near a steady 5 m/s, so that the guard lets them through
     head.bias.zero_()[::3] = 2.5 * torch.arange(1, 9)
     return Checkpoint("seeded weights, for timing only", repr(architecture), network, NUPLAN_RIG)
+
+
+def timing_file(architecture: Architecture, folder: Path) -> str:
+    """For a command in another process."""
+    checkpoint, path = timing_checkpoint(architecture), folder / "seeded.safetensors"
+    save_checkpoint(path, checkpoint.network, checkpoint.rig)
+    return str(path)

@@ -2,7 +2,7 @@
 
 import random
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from itertools import pairwise
 from pathlib import Path
@@ -14,12 +14,10 @@ import psutil
 from rclpy.node import Node
 
 from drivor_ros.benchmark import sensor
-from drivor_ros.benchmark.networks import SMALL, timing_checkpoint
 from drivor_ros.benchmark.timing import summary
 from drivor_ros.errors import DrivorError
 from drivor_ros.messages.markers import MARKERS_TYPE
 from drivor_ros.messages.plan import PATH_TYPE, PLAN_TYPE
-from drivor_ros.model.checkpoint import save_checkpoint
 from drivor_ros.observation import CAMERAS
 from drivor_ros.ros.children import python_module
 from drivor_ros.ros.remote import RemoteNode
@@ -29,7 +27,7 @@ from drivor_ros.stamps import SECOND, stamp_of
 
 _NODE = f"{sensor.NAMESPACE}/drivor"
 _KILL_EVERY = 20  # [s]
-_START_TIMEOUT = 120.0  # [s]
+_DRIVERS_START, _START_TIMEOUT = 4.0, 120.0  # [s]
 
 
 class _Path(NamedTuple):
@@ -59,15 +57,15 @@ class _Listener:
             self.timings[stamp_of(plan)] = {t.stage: t.seconds for t in plan.timings}
 
 
-def measure_node(seconds: float, checkpoint: str | None, *, kill_cameras: bool) -> dict[str, Any]:
+def measure_node(
+    seconds: float, checkpoint: str, network: Sequence[str], *, kill_cameras: bool, patient: bool
+) -> dict[str, Any]:
+    """A `patient` node keeps plans for a minute, so that even a slow network has one standing."""
     if not is_installed(PLAN_TYPE):
         raise DrivorError("this benchmark reads drivor_ros/Plan, which only colcon builds")
     isolate()
     with ExitStack() as stack:
         folder = Path(stack.enter_context(TemporaryDirectory()))
-        if checkpoint is None:
-            small, checkpoint = timing_checkpoint(SMALL), str(folder / "small")
-            save_checkpoint(Path(checkpoint), small.network, small.rig)
 
         def start_driver(role: str) -> Any:
             log = stack.enter_context((folder / role).open("a"))
@@ -75,11 +73,14 @@ def measure_node(seconds: float, checkpoint: str | None, *, kill_cameras: bool) 
             return stack.enter_context(python_module(*words, stdout=log))
 
         node = stack.enter_context(ros_node("bench"))
-        words = "node", "--checkpoint", checkpoint, "--ros-args", "-r", f"__ns:={sensor.NAMESPACE}"
-        planner = stack.enter_context(python_module("drivor_ros", *words, "--log-level", "fatal"))
         drivers = {role: start_driver(role) for role in (*CAMERAS, "odometry")}
-        remote, listener = RemoteNode(node, _NODE, _START_TIMEOUT), _Listener(node)
-        if not remote.wait(lambda: len(listener.paths) > 20, _START_TIMEOUT):
+        time.sleep(_DRIVERS_START)
+        words = ["node", "--checkpoint", checkpoint, *network, "--ros-args", "--log-level", "fatal"]
+        words += ["-r", f"__ns:={sensor.NAMESPACE}", *["-p", "max_plan_age:=60.0"] * patient]
+        launched, listener = time.time_ns(), _Listener(node)
+        planner = stack.enter_context(python_module("drivor_ros", *words))
+        remote = RemoteNode(node, _NODE, _START_TIMEOUT)
+        if not remote.wait(lambda: len(listener.paths) > (1 if patient else 20), _START_TIMEOUT):
             raise DrivorError(f"the node does not plan: {remote.statuses['planner'].message}")
 
         def restart_a_camera(second: int) -> None:
@@ -98,6 +99,7 @@ def measure_node(seconds: float, checkpoint: str | None, *, kill_cameras: bool) 
         return {
             "engine": remote.statuses["network"].message,
             "seconds": seconds,
+            "start_to_first_path_s": round((listener.paths[0].heard - launched) / SECOND, 2),
             "node_alive": planner.poll() is None,
             **result,
             "weight_change_to_path": summary(reranks),

@@ -12,6 +12,11 @@ def seconds(action: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
+def repeated(action: Callable[[], object], times: int) -> dict[str, float]:
+    """After one call that is not counted."""
+    return summary([seconds(action) for _ in range(times + 1)][1:])
+
+
 def summary(samples: Sequence[float]) -> dict[str, float]:
     """Of times in seconds."""
     p50, p99 = (1000 * np.percentile(samples, [50, 99])).round(3).tolist()

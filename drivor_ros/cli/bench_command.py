@@ -1,63 +1,149 @@
-"""Time a frame beside plain PyTorch and the hardware's limit, or time the node."""
+"""Time what users wait for, beside its references in the same run."""
 
 import json
-from argparse import ArgumentParser, Namespace
-from typing import Any
+import sys
+from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
+from contextlib import redirect_stdout
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any
 
 from drivor_ros.cli import options
+from drivor_ros.errors import EngineError
+
+if TYPE_CHECKING:
+    from drivor_ros.runtime.engine import Engine
+
+_EPILOG = """\
+  frame   four 1920x1080 images to a plan, beside plain PyTorch and the hardware's limit
+  gpu     the same, also beside torch.compile, and other ways to run each stage
+  inputs  decoding, warping and resizing, from 640x480 to 3840x2160
+  node    the node over ROS, with a small network
+  soak    the same for ten minutes, while cameras are killed
+  busy    the same with the full-size network
+  start   `drivor --help` and `drivor plan`
+  eval, train, tune   those commands, on simulated drives
+
+Without a checkpoint, seeded weights are used: nothing is downloaded."""
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "what",
-        nargs="?",
-        choices=_BENCHMARKS,
-        default="frame",
-        help="frame (the default) needs no ROS; soak is node while cameras are killed",
-    )
-    parser.add_argument("--frames", type=options.count, help="default: about 10 s, at least 9")
-    parser.add_argument("--seconds", type=options.count, help="of node (60) or soak (600)")
-    parser.add_argument("--torch-compile", action="store_true", help="time that too, in autocast")
+    parser.add_argument("what", nargs="?", choices=_BENCHMARKS, default="frame")
+    parser.add_argument("--frames", type=options.count, help="to time; for train, steps")
+    parser.add_argument("--seconds", type=options.count, help="of node, busy (60) or soak (600)")
     parser.add_argument("--json", action="store_true")
     options.add_network(parser)
-    parser.epilog = "Without a checkpoint, seeded weights are used: nothing is downloaded."
+    parser.epilog, parser.formatter_class = _EPILOG, RawDescriptionHelpFormatter
 
 
 def run(arguments: Namespace) -> None:
-    result = _BENCHMARKS[arguments.what](arguments)
+    with TemporaryDirectory(prefix="drivor-") as folder, redirect_stdout(sys.stderr):
+        result = _BENCHMARKS[arguments.what](arguments, Path(folder))
     if arguments.json:
         print(json.dumps(result, indent=2))
-    elif arguments.what == "frame":
+        return
+    if "stages" in result:
         print(_table(result))
-    else:
-        for name, value in result.items():
-            if isinstance(value, dict):
-                value = ", ".join(f"{key} {figure}" for key, figure in value.items())
-            print(f"{name.replace('_', ' '):34} {value}")
+        result = result.get("alternatives", {})
+    for name, value in result.items():
+        if isinstance(value, dict):
+            value = ", ".join(f"{key} {figure}" for key, figure in value.items())
+        print(f"{name.replace('_', ' '):34} {value}")
 
 
-def _frame(arguments: Namespace) -> dict[str, Any]:
-    from drivor_ros.benchmark.frame import measure_frame
-    from drivor_ros.benchmark.networks import timing_checkpoint
+def _checkpoint(arguments: Namespace, folder: Path, *, small: bool = False) -> str:
+    from drivor_ros.benchmark.networks import SMALL, timing_file
     from drivor_ros.model.architecture import Architecture
-    from drivor_ros.model.checkpoint import load_checkpoint
-    from drivor_ros.runtime.engine import Engine
 
-    settings, named = options.settings(arguments), options.given_values(arguments).get("checkpoint")
-    checkpoint = load_checkpoint(named) if named else timing_checkpoint(Architecture())
-    engine = Engine(checkpoint, settings.device, settings.precision)
-    return measure_frame(engine, settings, arguments.frames, compiled=arguments.torch_compile)
+    named = options.given_values(arguments).get("checkpoint")
+    return named or timing_file(SMALL if small else Architecture(), folder)
 
 
-def _node(arguments: Namespace) -> dict[str, Any]:
+def _engine(arguments: Namespace, checkpoint: str) -> "Engine":
+    from drivor_ros.planner import load_engine
+
+    return load_engine(options.settings(arguments).updated({"checkpoint": checkpoint}))
+
+
+def _network(arguments: Namespace) -> list[str]:
+    settings = options.settings(arguments)
+    return ["--device", settings.device, "--precision", settings.precision]
+
+
+def _frame(arguments: Namespace, folder: Path) -> dict[str, Any]:
+    from drivor_ros.benchmark.frame import measure_frame
+
+    engine = _engine(arguments, _checkpoint(arguments, folder))
+    return measure_frame(engine, options.settings(arguments), arguments.frames)
+
+
+def _gpu(arguments: Namespace, folder: Path) -> dict[str, Any]:
+    from drivor_ros.benchmark.alternatives import measure_alternatives
+    from drivor_ros.benchmark.frame import measure_frame
+    from drivor_ros.runtime.engine import choose_device
+
+    settings = options.settings(arguments)
+    if choose_device(settings.device).type != "cuda":
+        raise EngineError("this benchmark needs a CUDA device; `drivor bench` runs on a CPU")
+    engine = _engine(arguments, _checkpoint(arguments, folder))
+    result = measure_frame(engine, settings, arguments.frames, compiled=True)
+    return result | {"alternatives": measure_alternatives(engine, arguments.frames or 50)}
+
+
+def _inputs(arguments: Namespace, _: Path) -> dict[str, Any]:
+    from drivor_ros.benchmark.inputs import measure_inputs
+
+    return measure_inputs(arguments.frames or 9)
+
+
+def _node(arguments: Namespace, folder: Path) -> dict[str, Any]:
     from drivor_ros.benchmark.node import measure_node
 
-    soak = arguments.what == "soak"
+    soak, busy = arguments.what == "soak", arguments.what == "busy"
+    checkpoint = _checkpoint(arguments, folder, small=not busy)
+    _engine(arguments, checkpoint)  # warms the cache
     seconds = arguments.seconds or (600 if soak else 60)
-    return measure_node(seconds, arguments.checkpoint, kill_cameras=soak)
+    return measure_node(seconds, checkpoint, _network(arguments), kill_cameras=soak, patient=busy)
 
 
-_BENCHMARKS = {"frame": _frame, "node": _node, "soak": _node}
+def _start(arguments: Namespace, folder: Path) -> dict[str, Any]:
+    from drivor_ros.benchmark.commands import measure_start
+
+    return measure_start(folder, _checkpoint(arguments, folder), _network(arguments))
+
+
+def _eval(arguments: Namespace, folder: Path) -> dict[str, Any]:
+    from drivor_ros.benchmark.commands import measure_eval
+
+    checkpoint = _checkpoint(arguments, folder)
+    frames = arguments.frames or (2400 if checkpoint == "demo" else 40)
+    return measure_eval(folder, checkpoint, _network(arguments), frames)
+
+
+def _train(arguments: Namespace, folder: Path) -> dict[str, Any]:
+    from drivor_ros.benchmark.training import measure_training
+
+    settings = options.settings(arguments).updated({"checkpoint": _checkpoint(arguments, folder)})
+    steps, batch = (30, 64) if settings.checkpoint == "demo" else (2, 1)
+    return measure_training(folder, settings, arguments.frames or steps, batch)
+
+
+def _tune(arguments: Namespace, folder: Path) -> dict[str, Any]:
+    from drivor_ros.benchmark.commands import measure_tune
+
+    return measure_tune(folder, arguments.frames or 10_000)
+
+
+_BENCHMARKS = {
+    "frame": _frame,
+    "gpu": _gpu,
+    "inputs": _inputs,
+    **dict.fromkeys(("node", "soak", "busy"), _node),
+    "start": _start,
+    "eval": _eval,
+    "train": _train,
+    "tune": _tune,
+}
 
 
 def _table(result: dict[str, Any]) -> str:

@@ -10,6 +10,7 @@ from drivor_ros.cli import options
 from drivor_ros.errors import InputError
 
 _REQUIREMENT_UNMET = 3
+_MAX_BATCH = 64
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -21,6 +22,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--map", help="GeoJSON or Lanelet2, in place of the config's map.file")
     parser.add_argument("--require", action="append", default=[], help="such as 'ade<1.5'")
     parser.add_argument("--ray", metavar="ADDRESS", help="spread the bags over this Ray cluster")
+    parser.add_argument(
+        "--batch", type=options.count, help="frames in each pass (default: 4 on a GPU, else 1)"
+    )
     options.add_network(parser)
 
 
@@ -32,12 +36,15 @@ def run(arguments: Namespace) -> int:
 
     if not 0 <= arguments.start <= arguments.end:
         raise InputError("--start must lie between 0 and --end")
+    if (arguments.batch or 1) > _MAX_BATCH:
+        raise InputError(f"--batch may be at most {_MAX_BATCH}")
     requirements = [Requirement.parse(text) for text in arguments.require]
     settings = options.settings(arguments).updated(
         {"map.file": arguments.map} if arguments.map else {}
     )
     window = Window(arguments.start, arguments.end, arguments.rate)
-    summary = evaluate(find_bags(arguments.bags), arguments.out, settings, window, arguments.ray)
+    bags = find_bags(arguments.bags)
+    summary = evaluate(bags, arguments.out, settings, window, arguments.ray, arguments.batch)
     print_summary(summary, arguments.out)
     errors = [f"{name}: {reason}" for name, reason in summary["failed_bags"].items()]
     if not summary["planned"] and "No images" not in summary["not_planned"]:

@@ -22,6 +22,7 @@ _COMMANDS = (
     "sim",
     "demo",
     "weights",
+    "export",
     "bench",
 )
 
@@ -47,6 +48,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         return int(arguments.run(arguments) or 0)
     except KeyboardInterrupt:
         return 130
+    except BrokenPipeError:  # its reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
     except Exception as error:
         if os.environ.get("DRIVOR_DEBUG"):
             raise

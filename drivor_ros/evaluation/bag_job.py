@@ -1,7 +1,8 @@
 """Runs the node's pipeline over one bag, and scores what it gave."""
 
 import time
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from tqdm import tqdm
@@ -9,6 +10,7 @@ from tqdm import tqdm
 from drivor_ros.bags.reader import Bag
 from drivor_ros.errors import DrivorError, first_line
 from drivor_ros.evaluation.measures import all_paths
+from drivor_ros.evaluation.pipeline import Job, Pipeline
 from drivor_ros.evaluation.records import (
     DRIVER,
     NO_IMAGES,
@@ -19,11 +21,9 @@ from drivor_ros.evaluation.records import (
     restore,
 )
 from drivor_ros.inputs.channels import IMAGE_TYPES
-from drivor_ros.inputs.collector import Capture
-from drivor_ros.inputs.observer import Observer
 from drivor_ros.observation import CAMERAS, POSE_COUNT
-from drivor_ros.planning.plan import Plan, choose
-from drivor_ros.proposing import propose
+from drivor_ros.planning.plan import Plan
+from drivor_ros.problems import Problem
 from drivor_ros.scoring.pdms import score
 from drivor_ros.settings.schema import Settings
 from drivor_ros.supervisor import Planned
@@ -32,36 +32,12 @@ from drivor_ros.truth.frames import Frame, Recording, Window
 _PIECE_FRAMES, _PIECE_SECONDS = 200, 15.0  # whichever comes first
 
 
-class _Timed(NamedTuple):
-    plan: Plan
-    latency: float  # [s]
-
-
-class _Pipeline:
-    def __init__(self, settings: Settings, latest: Planned | None) -> None:
-        from drivor_ros.planner import shared_engine  # a bag without images needs no network
-
-        self._settings, self.engine = settings, shared_engine(settings)
-        self._latest = latest
-        self.architecture = self.engine.checkpoint.network.architecture
-        self.observer = Observer(settings, self.engine.checkpoint.rig, self.architecture.image_size)
-
-    def __call__(self, capture: Capture) -> _Timed:
-        start = time.perf_counter()
-        observation, ego = self.observer.observe(capture), capture.ego
-        proposals = propose(self.engine, observation, self._settings, ego.yaw_rate, capture.stamp)
-        previous = self._latest.seen_from(capture) if self._latest else None
-        plan = choose(proposals, ego.velocity[0], self._settings, previous)
-        self._latest = Planned(capture, plan)
-        return _Timed(plan, time.perf_counter() - start)
-
-
-def try_bag(outputs: BagOutputs, settings: Settings, window: Window) -> str:
+def try_bag(outputs: BagOutputs, settings: Settings, window: Window, batch: int | None) -> str:
     """Why the bag failed, or ''. One bad bag must not lose the rest."""
     try:
         if not outputs.state()["done"]:
             with Bag(outputs.bag) as bag:
-                _evaluate(bag, outputs, settings, window)
+                _evaluate(bag, outputs, settings, window, batch)
     except (DrivorError, OSError) as error:
         return str(error)
     except Exception as error:
@@ -69,14 +45,20 @@ def try_bag(outputs: BagOutputs, settings: Settings, window: Window) -> str:
     return ""
 
 
-def _evaluate(bag: Bag, outputs: BagOutputs, settings: Settings, window: Window) -> None:
+def _evaluate(
+    bag: Bag, outputs: BagOutputs, settings: Settings, window: Window, batch: int | None
+) -> None:
     cameras_there = sum(kind in IMAGE_TYPES for kind in bag.types.values())
     # A missing topic is reported before the network is downloaded and compiled for nothing.
     Recording.check(bag, settings)
-    pipeline = _Pipeline(settings, _last_plan(outputs, settings)) if cameras_there else None
+    pipeline = None
+    if cameras_there:
+        from drivor_ros.planner import shared_engine  # a bag without images needs no torch
+
+        pipeline = Pipeline(shared_engine(settings), settings, batch, _last_plan(outputs, settings))
     recording = Recording(bag, settings, pipeline.architecture.cameras if pipeline else CAMERAS)
     state, done = outputs.state(), outputs.count()
-    engine = str(pipeline.engine) if pipeline else ""
+    engine = str(pipeline or "")
     if done and state["engine"] != engine:
         raise DrivorError(f"it was begun with {state['engine']}, and would go on with {engine}")
     state["engine"] = engine
@@ -95,10 +77,14 @@ def _evaluate(bag: Bag, outputs: BagOutputs, settings: Settings, window: Window)
         done, piece, saved_at = done + len(piece), [], time.monotonic()
 
     first = done
-    frames = recording.frames(pipeline or (lambda _: None), window, lambda number: number >= first)
+    process: Any = pipeline.submit if pipeline else lambda _: None
+    frames: Iterator[Frame[Job]] = recording.frames(process, window, lambda number: number >= first)
+    frames = pipeline.settle(frames) if pipeline else frames
     total = window.share((bag.end - bag.start) / 1e9, bag.counts[recording.topics["front"]])
     try:
         for frame in tqdm(frames, outputs.name, total, initial=done, unit="frame", disable=None):
+            if frame.result and isinstance(frame.result.outcome, Problem):
+                frame.problem = frame.result.outcome
             if frame.problem:
                 state["problems"].setdefault(frame.problem.cause.title, str(frame.problem))
             piece.append(_record(frame, count, settings))
@@ -117,7 +103,7 @@ def _last_plan(outputs: BagOutputs, settings: Settings) -> Planned | None:
     return None if last is None else restore(last, settings)
 
 
-def _record(frame: Frame[_Timed | None], candidates: int, settings: Settings) -> Records:
+def _record(frame: Frame[Job], candidates: int, settings: Settings) -> Records:
     record = blank_record(candidates)
     record["stamp"], record["time"] = frame.stamp, frame.time
     if frame.problem or frame.capture is None:
@@ -128,8 +114,8 @@ def _record(frame: Frame[_Timed | None], candidates: int, settings: Settings) ->
     record["command"], record["command_source"] = capture.command.value, capture.command_source
     for name in "frame", "child_frame", "pose", "velocity", "acceleration":
         record[name] = getattr(ego, name)
-    if frame.result:
-        plan, record["latency"] = frame.result
+    if frame.result and isinstance(plan := frame.result.outcome, Plan):
+        record["latency"] = frame.result.latency
         own, used = slice(len(plan.proposals.logits)), slice(len(plan.faults))
         record["candidates"][used], record["logits"][used] = plan.proposals.with_searched()
         record["drivable"][used] = np.equal(plan.faults, "")

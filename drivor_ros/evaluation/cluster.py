@@ -16,7 +16,7 @@ _CORES_FOR_A_BAG = 4  # one for each camera
 
 
 def try_bags_on_ray(
-    address: str, bags: Sequence[BagOutputs], settings: Settings, window: Window
+    address: str, bags: Sequence[BagOutputs], settings: Settings, window: Window, batch: int | None
 ) -> list[str]:
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
     import ray
@@ -31,7 +31,7 @@ def try_bags_on_ray(
         cores = min(_CORES_FOR_A_BAG, max(machine.get("CPU", 0) for machine in machines))
         # Workers are kept between bags, with the network that they have loaded.
         task = ray.remote(num_cpus=1 if gpus else cores, num_gpus=gpus, max_calls=0)(try_bag)
-        results = [task.remote(outputs, settings, window) for outputs in bags]
+        results = [task.remote(outputs, settings, window, batch) for outputs in bags]
         failures = []
         for result in tqdm(results, unit="bag", disable=None):
             try:

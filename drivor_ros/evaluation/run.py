@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from drivor_ros.bags.reader import fingerprint
 from drivor_ros.bags.types import bag_type
@@ -31,16 +32,21 @@ from drivor_ros.truth.frames import Window
 
 
 def evaluate(
-    bags: Sequence[Path], out: Path, settings: Settings, window: Window, ray: str | None = None
+    bags: Sequence[Path],
+    out: Path,
+    settings: Settings,
+    window: Window,
+    ray: str | None = None,
+    batch: int | None = None,
 ) -> dict[str, Any]:
     """Returns what it writes as summary.json. A second call goes on where the first stopped."""
     run = _claim(bags, out, settings, window)
     if ray:
         from drivor_ros.evaluation.cluster import try_bags_on_ray
 
-        reasons = try_bags_on_ray(ray, run.bags, run.settings, window)
+        reasons = try_bags_on_ray(ray, run.bags, run.settings, window, batch)
     else:
-        reasons = [try_bag(outputs, run.settings, window) for outputs in run.bags]
+        reasons = [try_bag(outputs, run.settings, window, batch) for outputs in run.bags]
     failed = {outputs.name: why for outputs, why in zip(run.bags, reasons, strict=True) if why}
     if not any(outputs.count() for outputs in run.bags):
         release_folder(out, "outputs")  # so that a corrected command may use it
@@ -117,14 +123,13 @@ def _write_csv(path: Path, tables: dict[str, Table]) -> None:
         writer.writerow(["bag", *columns])
         for name, table in tables.items():
             text = "'" + name if name[:1] in "=+-@\t\r" else name  # else a spreadsheet runs it
-            for row in zip(*table.values(), strict=True):
-                writer.writerow([text, *map(_cell, row)])
+            writer.writerows([text, *row] for row in zip(*map(_cells, table.values()), strict=True))
 
 
-def _cell(value: Any) -> Any:
-    if isinstance(value, float):
-        return "" if value != value else round(value, 6)
-    return value
+def _cells(column: NDArray[Any]) -> NDArray[Any]:
+    if column.dtype.kind != "f":
+        return column
+    return np.where(np.isnan(column), "", column.round(6).astype(object))
 
 
 def _write_plans(path: Path, outputs: BagOutputs, settings: Settings) -> None:

@@ -64,9 +64,12 @@ class OpenVinoBackend(EagerBackend):
 
     def encode(self, images: Sequence[Tensor]) -> Tensor:
         for index, image in enumerate(images):
-            self._queue.start_async([image[None].numpy(), self.registers[index].numpy()], index)
+            registers = self.registers[index % len(self.registers)]
+            self._queue.start_async([image[None].numpy(), registers.numpy()], index)
         self._queue.wait_all()
         return torch.cat([self._outputs.pop(index) for index in range(len(images))])
+
+    encode_batch = encode
 
     def _keep(self, request: Any, index: int) -> None:
         self._outputs[index] = torch.tensor(request.get_output_tensor().data[0])

@@ -1,6 +1,7 @@
 """The torch back end on a GPU: each camera on its own stream, the network as CUDA graphs."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
@@ -44,19 +45,26 @@ def build(network: Network, device: torch.device, precision: str, compiled: Path
         return CudaBackend(network, device, precision)
 
 
-class _Graph:
+@contextmanager
+def _kernels(attention: list[SDPBackend] = _FASTEST_ATTENTION_FIRST) -> Iterator[None]:
+    with (
+        sdpa_kernel(attention, set_priority=True),
+        torch.backends.cudnn.flags(enabled=True, allow_tf32=False),
+    ):
+        yield
+
+
+class Graph:
     """`function`, recorded once. It must read only tensors that stay where they are."""
 
-    def __init__(self, function: Callable[[], Any]) -> None:
+    def __init__(
+        self, function: Callable[[], Any], attention: list[SDPBackend] = _FASTEST_ATTENTION_FIRST
+    ) -> None:
         # Its own stream has its own cuBLAS workspace, so that graphs may run side by side.
         self.stream = torch.cuda.Stream()
         self._graph = torch.cuda.CUDAGraph()
         torch.cuda.synchronize()
-        with (
-            sdpa_kernel(_FASTEST_ATTENTION_FIRST, set_priority=True),
-            torch.backends.cudnn.flags(enabled=True, allow_tf32=False),
-            torch.cuda.stream(self.stream),
-        ):
+        with _kernels(attention), torch.cuda.stream(self.stream):
             function()  # libraries choose their kernels on a first call, which cannot be recorded
             with torch.cuda.graph(
                 self._graph, stream=self.stream, capture_error_mode="thread_local"
@@ -79,8 +87,8 @@ class CudaBackend(EagerBackend):
             len(cameras), height, width, 3, dtype=torch.uint8, device=device
         )
         self._ego = torch.zeros(1, EGO_SIZE, device=device)
-        self._encoders = [_Graph(partial(self.encode_camera, i, self._resized[i])) for i in cameras]
-        self._decoder = _Graph(self._decode)
+        self._encoders = [Graph(partial(self.encode_camera, i, self._resized[i])) for i in cameras]
+        self._decoder = Graph(self._decode)
         for _ in range(2):
             self.run([np.zeros(_WARM_UP_SHAPE, np.uint8) for _ in cameras], np.zeros(EGO_SIZE, "f"))
 
@@ -106,6 +114,10 @@ class CudaBackend(EagerBackend):
         seconds = (start.elapsed_time(end) / 1000 for start, end in pairwise(events))
         timings = dict(zip(("resize", "encoder", "decoder"), seconds, strict=True))
         return Proposals(outputs[0], outputs[1], outputs[2], timings)
+
+    def encode_batch(self, images: Sequence[Tensor]) -> Tensor:
+        with _kernels():
+            return super().encode_batch(images)
 
     def _upload(self, index: int, image: Image) -> Tensor:
         if self._pinned[index].shape != image.shape:

@@ -2,7 +2,7 @@
 
 import copy
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import torch
 from torch import Tensor
@@ -42,12 +42,38 @@ class EagerBackend:
         outputs = [tensor.cpu().numpy() for tensor in (candidates[0], logits[0], scene)]
         return Proposals(outputs[0], outputs[1], outputs[2], timings)
 
+    @torch.no_grad()
+    def start_batch(self, images: Sequence[Image], egos: Floats) -> Callable[[], list[Proposals]]:
+        """Several frames' images, frame by frame. A GPU works on until the result is asked for."""
+        start = time.perf_counter()
+        states = torch.from_numpy(egos).to(self.device)  # first: an upload waits for the GPU
+        resized = [self.resize(as_tensor(image).to(self.device)) for image in images]
+        scenes = self.encode_batch(resized).unflatten(0, (len(egos), -1))
+        outputs, starting = (*self.decoder(scenes, states), scenes), time.perf_counter() - start
+
+        def finish() -> list[Proposals]:
+            start = time.perf_counter()
+            candidates, logits, tokens = (tensor.cpu().numpy() for tensor in outputs)
+            timings = {"batch": (starting + time.perf_counter() - start) / len(egos)}
+            return [
+                Proposals(candidates[k], logits[k], tokens[k], timings) for k in range(len(egos))
+            ]
+
+        return finish
+
     def resize(self, image: Tensor) -> Tensor:
         return (resize if image.is_cpu else resize_in_float)(image, self.image_size)
 
     def encode(self, images: Sequence[Tensor]) -> Tensor:
         """Scene tokens (cameras x R, D). One camera at a time keeps the working set small."""
         return torch.cat([self.encode_camera(*indexed) for indexed in enumerate(images)])
+
+    def encode_batch(self, images: Sequence[Tensor]) -> Tensor:
+        """The same for whole frames, in one pass."""
+        registers = self.registers[:, 0].repeat(len(images) // len(self.registers), 1, 1)
+        with self._autocast():
+            tokens: Tensor = self.encoder(torch.stack(list(images)), registers)
+        return tokens.flatten(0, 1).float()
 
     def encode_camera(self, index: int, image: Tensor) -> Tensor:
         with self._autocast():

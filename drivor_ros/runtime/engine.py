@@ -4,12 +4,13 @@ import json
 import logging
 import re
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
 from functools import cached_property
 from importlib import import_module
 from types import ModuleType
 
+import numpy as np
 import torch
 
 from drivor_ros.errors import EngineError, InputError
@@ -60,6 +61,14 @@ class Engine:
         with self._lock:
             return self._run(self._backend, observation)
 
+    def start_batch(self, observations: Sequence[Observation]) -> Callable[[], list[Proposals]]:
+        """Throughput in place of latency: call what it returns for their proposals."""
+        images = [image for observation in observations for image in self._images(observation)]
+        with self._lock:
+            return self._backend.start_batch(
+                images, np.stack([o.ego_vector() for o in observations])
+            )
+
     def score(self, scene_tokens: Floats, ego: Floats, candidates: Floats) -> Floats:
         """Logits (N, 6) of any candidates, in a scene that `propose` has encoded."""
         return self._backend.score(scene_tokens, ego, candidates)
@@ -75,10 +84,12 @@ class Engine:
         return EagerBackend(self.checkpoint.network, self.device, precision)
 
     def _run(self, backend: EagerBackend, observation: Observation) -> Proposals:
+        return backend.run(self._images(observation), observation.ego_vector())
+
+    def _images(self, observation: Observation) -> list[Image]:
         if missing := [name for name in self.checkpoint.rig if name not in observation.images]:
             raise InputError(f"the network needs an image from: {', '.join(missing)}")
-        images = [observation.images[name] for name in self.checkpoint.rig]
-        return backend.run(images, observation.ego_vector())
+        return [observation.images[name] for name in self.checkpoint.rig]
 
     def _build(self, precision: str) -> EagerBackend:
         conditions = self.hardware, self._platform.versions(), torch.__version__, precision

@@ -31,6 +31,11 @@ def resize_in_float(image: Tensor, size: tuple[int, int]) -> Tensor:
     return planes[0].permute(1, 2, 0).to(torch.uint8)
 
 
+def resize_matrix(old: int, new: int) -> Tensor:
+    """(old, new): one of those passes as a product, for runtimes that lack this resize."""
+    return _bicubic(torch.eye(old)[None, None], new, old)[0, 0]
+
+
 def _bicubic(planes: Tensor, width: int, height: int) -> Tensor:
     if planes.shape[2:] == (height, width):
         return planes

@@ -3,6 +3,7 @@
 import copy
 import math
 import os
+import time
 from collections.abc import Iterator
 from typing import Any
 
@@ -42,6 +43,7 @@ class Learner(LightningModule):
         super().__init__()
         self.network, self._recipe, self._settings = network.train(), recipe, settings
         self._training_samples, self._validation_samples = samples
+        self.scoring_seconds = 0.0  # spent on true sub-scores, in all
         # In a list, so that it is neither saved, synchronised nor switched to training mode.
         self._teachers = [copy.deepcopy(network).eval().requires_grad_(False)] * hold_unlabelled
 
@@ -62,7 +64,9 @@ class Learner(LightningModule):
         paths = candidates.detach().cpu().numpy()
         if not np.isfinite(paths).all():
             raise DrivorError("training has diverged; lower --learning-rate")
+        start = time.perf_counter()
         truth = losses.true_sub_scores(paths, batch.futures, batch.scenes, self._settings.vehicle)
+        self.scoring_seconds += time.perf_counter() - start
         targets = [batch.futures[:, :POSE_COUNT]]
         if self._recipe.longer_target:
             targets.append(losses.longer_target(batch.futures))

@@ -6,9 +6,7 @@ import numpy as np
 import PIL.Image
 import pytest
 
-from drivor_ros.benchmark.references import encoder_flop
 from drivor_ros.camera import NUPLAN_RIG
-from drivor_ros.model.architecture import Architecture
 from drivor_ros.observation import CAMERAS
 from drivor_ros.settings.file import load_settings
 from support.drives import IMAGES, Motion, calibration, drive, save_bag
@@ -55,16 +53,6 @@ def test_plan_errors_are_one_line(drivor, folder, tiny):
     assert "left.jpg: it is not a JPEG" in error()
     (folder / "left.jpg").unlink()
     assert "needs an image from: left" in error("--precision", "fp32")
-
-
-def test_bench_reports_stages_and_references(drivor, tiny):
-    words = "bench", "--checkpoint", tiny, "--frames", 3, "--precision", "fp32", "--json"
-    result = json.loads(drivor(*words).out)
-    assert list(result["stages"]) == ["resize", "encoder", "decoder", "choice"]
-    assert result["frame"]["samples"] == 3
-    ratio = result["references"]["baseline"]["p50_ms"] / result["frame"]["p50_ms"]
-    assert result["speedup"]["baseline"] == pytest.approx(ratio, abs=0.01)
-    assert encoder_flop(Architecture()) == pytest.approx(1690e9, rel=0.005)
 
 
 def test_doctor_finds_cameras_by_their_geometry(drivor, tmp_path):

@@ -81,6 +81,16 @@ def test_every_form_of_a_bag_gives_the_same_figures(
     assert figures(tmp_path / "out") == figures(first_run)
 
 
+def test_batches_give_the_same_choices(drivor, first_run, sim_bags, tmp_path, quick):
+    assert drivor("eval", sim_bags[0], "--out", tmp_path, "--batch", 7, *DEMO).code == 0
+    for batched, single in zip(rows(tmp_path), rows(first_run), strict=True):
+        assert batched["selected"] == single["selected"]
+        assert float(batched["planner.ade"]) == pytest.approx(
+            float(single["planner.ade"]), abs=1e-4
+        )
+    assert "batches of 7" in (tmp_path / "summary.json").read_text()
+
+
 def test_an_interrupted_run_resumes(drivor, sim_bags, tmp_path, monkeypatch, quick):
     write_config(tmp_path / "a.yaml", {"checkpoint": "demo", "steadiness": 10, "search": True}, "")
     words = "eval", sim_bags[0], "--config", tmp_path / "a.yaml", "--out"

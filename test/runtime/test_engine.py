@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import PIL.Image
@@ -34,6 +35,20 @@ def test_folding_keeps_the_function(precision):
     found = backend.run(list(SCENE.images.values()), SCENE.ego_vector())
     allowed = EXACT if precision == "fp32" else ALLOWED_IN_16_BITS
     assert Deviation.between(found, as_trained(network)).within(allowed)
+
+
+@pytest.mark.parametrize("device", ["torch", "cpu", pytest.param("cuda", marks=needs_gpu)])
+def test_a_batch_gives_each_frame_its_own_result(tiny, device):
+    checkpoint = load_checkpoint(tiny)
+    scenes = [replace(probe(CAMERAS, (112, 56), k), velocity=(k, 0)) for k in range(3)]
+    if device == "torch":
+        backend = EagerBackend(checkpoint.network, torch.device("cpu"), "fp32")
+        images = [image for scene in scenes for image in scene.images.values()]
+        finish = backend.start_batch(images, np.stack([scene.ego_vector() for scene in scenes]))
+    else:
+        finish = Engine(checkpoint, device, "fp32").start_batch(scenes)
+    for scene, found in zip(scenes, finish(), strict=True):
+        assert Deviation.between(found, as_trained(checkpoint.network, scene)).within(EXACT)
 
 
 def test_openvino_keeps_the_function_and_survives_a_damaged_cache(tiny, tmp_path, monkeypatch):

@@ -1,0 +1,91 @@
+"""Other ways to run each stage on a GPU, beside the ways in use."""
+
+import copy
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.attention import SDPBackend
+from torchvision.io import decode_jpeg
+
+from drivor_ros.benchmark.timing import repeated
+from drivor_ros.errors import first_line
+from drivor_ros.evaluation.pipeline import GPU_BATCH
+from drivor_ros.inputs.images import decode_file
+from drivor_ros.messages.sensors import encode_jpeg
+from drivor_ros.observation import Observation
+from drivor_ros.planning.plan import choose
+from drivor_ros.proposing import add_search
+from drivor_ros.runtime.cuda import Graph
+from drivor_ros.runtime.eager import EagerBackend
+from drivor_ros.runtime.engine import Engine
+from drivor_ros.runtime.parity import probe
+from drivor_ros.runtime.resize import as_tensor
+from drivor_ros.settings.schema import Settings
+
+Action = Callable[[], object]
+
+
+@torch.no_grad()
+def measure_alternatives(engine: Engine, frames: int) -> dict[str, Any]:
+    """One that this GPU or torch cannot run is reported as such, and the rest go on."""
+    scene = probe(engine.checkpoint.network.architecture.cameras, (1920, 1080), seed=1)
+    backend = EagerBackend(engine.checkpoint.network, engine.device, engine.precision)
+    jpegs = [np.frombuffer(encode_jpeg(i, 95), np.uint8).copy() for i in scene.images.values()]
+    ways: dict[str, Callable[[], Action]] = {
+        "encoder, cuDNN attention": partial(_encoder, backend, scene, SDPBackend.CUDNN_ATTENTION),
+        "encoder, flash attention": partial(_encoder, backend, scene, SDPBackend.FLASH_ATTENTION),
+        "encoder, torch.compile": partial(_encoder, backend, scene, None),
+        # The most that starting on arrival could save is all but the last camera's share of this.
+        "upload and resize": lambda: partial(_upload, backend, scene),
+        "JPEG on one CPU thread": lambda: lambda: [decode_file(jpeg) for jpeg in jpegs],
+        "JPEG on the device": lambda: partial(
+            decode_jpeg, list(map(torch.from_numpy, jpegs)), device=engine.device
+        ),
+        f"{GPU_BATCH} frames in turn": lambda: (
+            lambda: list(map(engine.propose, [scene] * GPU_BATCH))
+        ),
+        f"{GPU_BATCH} frames in a batch": lambda: lambda: engine.start_batch([scene] * GPU_BATCH)(),
+        "search": partial(_search, engine, scene),
+        "attention view": lambda: partial(engine.attention, scene.images),
+    }
+    result: dict[str, Any] = {}
+    for name, prepare in ways.items():
+        try:
+            result[name] = repeated(partial(_to_the_end, prepare(), engine.device), frames)
+        except Exception as error:
+            result[name] = f"not available: {first_line(error)}"
+    return result
+
+
+def _to_the_end(action: Action, device: torch.device) -> None:
+    action()
+    torch.get_device_module(device).synchronize(device)
+
+
+def _upload(backend: EagerBackend, scene: Observation) -> list[Tensor]:
+    return [backend.resize(as_tensor(image).to(backend.device)) for image in scene.images.values()]
+
+
+def _encoder(backend: EagerBackend, scene: Observation, attention: SDPBackend | None) -> Action:
+    """All cameras in one graph. Without `attention`, compiled, with the usual choice of that."""
+    backend = copy.copy(backend)
+    encode = partial(backend.encode_batch, _upload(backend, scene))
+    with torch.cuda.device(backend.device):
+        if attention is None:
+            backend.encoder = torch.compile(backend.encoder)  # type: ignore[assignment]
+        graph = Graph(encode) if attention is None else Graph(encode, [attention])
+
+    def replay(inputs: object = encode) -> None:  # a graph does not keep its inputs alive
+        graph.replay()
+
+    return replay
+
+
+def _search(engine: Engine, scene: Observation) -> Action:
+    proposals, settings = engine.propose(scene), Settings().updated({"search": True})
+    choose(proposals, scene.velocity[0], settings)  # else there would be no search to time
+    return partial(add_search, proposals, engine, scene, settings, 0.0, 0)

@@ -1,0 +1,90 @@
+"""Whole commands as users run them, on simulated drives, with warm caches."""
+
+import json
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import PIL.Image
+
+from drivor_ros.benchmark.networks import SMALL, timing_file
+from drivor_ros.benchmark.timing import repeated, seconds
+from drivor_ros.errors import DrivorError
+from drivor_ros.evaluation.records import Run
+from drivor_ros.model.checkpoint import training_view
+from drivor_ros.observation import CAMERAS
+from drivor_ros.runtime.parity import probe
+from drivor_ros.sim.record import record_expert
+
+_SEED = 700_000
+_MAX_SECONDS = 120.0  # of one simulated drive
+
+
+def record(folder: Path, checkpoint: str, frames: int) -> Path:
+    """Bags with that many frames in all, at 10 Hz, from the checkpoint's own cameras."""
+    rig, count = training_view(checkpoint)[0], int(np.ceil(frames / 10 / _MAX_SECONDS))
+    for seed in range(_SEED, _SEED + count):
+        record_expert(seed, folder, frames / count / 10, rate=10, rig=rig, density=1)
+    return folder
+
+
+def measure_start(folder: Path, checkpoint: str, network: Sequence[str]) -> dict[str, Any]:
+    for name, image in probe(CAMERAS, (1920, 1080)).images.items():
+        PIL.Image.fromarray(image).save(folder / f"{name}.jpg")
+    plan = "plan", folder, "--velocity", 5, 0, "--checkpoint", checkpoint, *network
+    return {
+        "help": repeated(partial(_drivor, "--help"), 9),
+        "plan": repeated(partial(_drivor, *plan), 3),
+    }
+
+
+def measure_eval(
+    folder: Path, checkpoint: str, network: Sequence[str], frames: int
+) -> dict[str, Any]:
+    """A bag of `frames`, and one a tenth as long. Their difference leaves out the start."""
+    result: dict[str, Any] = {}
+    for name, count in ("warm-up", 1), ("short", max(frames // 10, 1)), ("long", frames):
+        bags, out = record(folder / name, checkpoint, count), folder / f"{name} out"
+        words = "eval", bags, "--out", out, "--checkpoint", checkpoint, *network
+        wall = seconds(partial(_drivor, *words))
+        summary = json.loads((out / "summary.json").read_bytes())
+        result[name] = _shares(summary["planned"], wall, summary["latency"]["network_s"])
+    short, long = result["short"], result["long"]
+    more = (long[key] - short[key] for key in ("frames", "seconds", "network_seconds"))
+    return {"engine": summary["engine"], "short": short, "long": long, "added": _shares(*more)}
+
+
+def measure_tune(folder: Path, frames: int) -> dict[str, Any]:
+    """1,000 sets of weights, on a short evaluation's frames repeated and disturbed."""
+    bags, out = record(folder / "bags", "demo", 50), folder / "run"
+    checkpoint = timing_file(SMALL, folder)
+    (folder / "any_rig.yaml").write_text("/**: {ros__parameters: {rig: {min_coverage: 0.05}}}")
+    _drivor(
+        "eval", bags, "--out", out, "--checkpoint", checkpoint, "--config", folder / "any_rig.yaml"
+    )
+    [outputs], random = Run(out).bags, np.random.default_rng(0)
+    seen = np.concatenate(list(outputs.pieces()))
+    for first in range(len(seen), frames, len(seen)):
+        piece = seen.copy()
+        piece["time"] += first / 10
+        piece["logits"] += random.normal(size=piece["logits"].shape)
+        outputs.append(first, list(piece))
+    start = time.perf_counter()
+    _drivor("tune", out, "--out", folder / "tuned.yaml", "--trials", 1000)
+    return {"frames": outputs.count(), "seconds": round(time.perf_counter() - start, 2)}
+
+
+def _shares(frames: int, wall: float, network: float) -> dict[str, float]:
+    figures = {"seconds": wall, "network_seconds": network, "network_share": network / wall}
+    return {"frames": frames} | {name: round(value, 2) for name, value in figures.items()}
+
+
+def _drivor(*words: object) -> None:
+    command = [sys.executable, "-P", "-m", "drivor_ros", *map(str, words)]
+    if (ended := subprocess.run(command, capture_output=True, text=True)).returncode:
+        raise DrivorError(f"`drivor {words[0]}` failed: {ended.stderr[-300:]}")

@@ -1,0 +1,87 @@
+"""Four messages to images of the network's size on the CPU, for each kind of camera."""
+
+import io
+from collections.abc import Callable
+from functools import partial
+from itertools import product
+from typing import Any
+
+import cv2
+import numpy as np
+import PIL.Image
+
+from drivor_ros.bags.types import bag_type
+from drivor_ros.benchmark.timing import repeated
+from drivor_ros.camera import NUPLAN_RIG, Lens
+from drivor_ros.inputs.calibration import Calibration
+from drivor_ros.inputs.collector import Capture
+from drivor_ros.inputs.ego import EgoState
+from drivor_ros.inputs.observer import Observer
+from drivor_ros.messages import sensors
+from drivor_ros.model.architecture import Architecture
+from drivor_ros.observation import CAMERAS, Command, Image
+from drivor_ros.runtime.parity import probe
+from drivor_ros.runtime.resize import as_tensor, resize
+from drivor_ros.settings.schema import Settings
+
+SIZES = ((640, 480), (1280, 720), (1920, 1080), (2880, 1860), (3840, 2160))
+_TARGET = Architecture().image_size
+_EGO = EgoState("odom", "base_link", np.eye(4), (5, 0), (0, 0), yaw_rate=0, segment=0)
+
+
+def measure_inputs(frames: int, sizes: tuple[tuple[int, int], ...] = SIZES) -> dict[str, Any]:
+    result = {}
+    for size in sizes:
+        images = probe(CAMERAS, size).images
+        for encoding in "raw", "bayer", "jpeg":
+            messages = {name: _message(image, encoding) for name, image in images.items()}
+            ways: dict[str, Callable[[], object]] = {
+                "resized_ms": _ours(messages, None),
+                "warped_ms": _ours(messages, size),
+                "pillow_ms": partial(_with_pillow, messages),
+            }
+            result["{}x{} {}".format(*size, encoding)] = {
+                name: round(repeated(way, frames)["p50_ms"], 1) for name, way in ways.items()
+            }
+    return result
+
+
+def _message(image: Image, encoding: str) -> Any:
+    if encoding == "jpeg":
+        jpeg = cv2.imencode(".jpg", image[..., ::-1])[1]  # as image_transport: 95, 4:2:0
+        return sensors.jpeg_image(bag_type, 0, "", jpeg.tobytes())
+    message = sensors.raw_image(bag_type, 0, "", image)
+    if encoding == "bayer":
+        mosaic = np.empty(image.shape[:2], np.uint8)
+        for row, column in product((0, 1), repeat=2):
+            mosaic[row::2, column::2] = image[row::2, column::2, row + column]
+        message.encoding, message.step, message.data = "bayer_rggb8", message.width, mosaic.ravel()
+    return message
+
+
+def _ours(messages: dict[str, Any], size: tuple[int, int] | None) -> Callable[[], object]:
+    """Given their `size`, the cameras are calibrated, with a lens of 80 degrees."""
+    lens = size and Lens(size=size, focal=(0.6 * size[0],) * 2, centre=np.divide(size, 2).tolist())
+    calibrations = {
+        name: Calibration(lens, camera.rotation if lens else None)
+        for name, camera in NUPLAN_RIG.items()
+    }
+    capture = Capture(0, messages, calibrations, _EGO, Command.STRAIGHT, "", 0, np.eye(4))
+    observer = Observer(Settings(), NUPLAN_RIG, _TARGET)
+    return lambda: [
+        resize(as_tensor(image), _TARGET) for image in observer.observe(capture).images.values()
+    ]
+
+
+def _with_pillow(messages: dict[str, Any]) -> None:
+    """One camera after another, without a warp."""
+    for message in messages.values():
+        picture: PIL.Image.Image
+        if hasattr(message, "format"):
+            picture = PIL.Image.open(io.BytesIO(message.data))
+        else:
+            pixels = message.data.reshape(message.height, message.width, -1)
+            if pixels.shape[-1] == 1:
+                pixels = cv2.cvtColor(pixels, cv2.COLOR_BayerRGGB2RGB)
+            picture = PIL.Image.fromarray(pixels)
+        np.asarray(picture.resize(_TARGET))
