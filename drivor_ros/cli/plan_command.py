@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from drivor_ros.cli import options
 from drivor_ros.errors import EngineError, InputError
+from drivor_ros.startup import lasting_objects
 
 if TYPE_CHECKING:
     from drivor_ros.observation import Image
@@ -42,8 +43,9 @@ def run(arguments: Namespace) -> None:
     command = Command.parse(arguments.command or settings.default_command)
     observation = Observation(images, arguments.velocity, arguments.acceleration, command)
 
-    from drivor_ros.planner import load_engine
-    from drivor_ros.proposing import propose
+    with lasting_objects():
+        from drivor_ros.planner import load_engine
+        from drivor_ros.proposing import propose
 
     proposals = propose(
         load_engine(settings), observation, settings.updated({"search": arguments.search})

@@ -12,6 +12,7 @@ from rclpy.executors import SingleThreadedExecutor
 
 from drivor_ros.ros.node import DrivorNode
 from drivor_ros.ros.session import keep_image_buffers, ros_session
+from drivor_ros.startup import lasting_objects
 
 
 def run_node(given: Mapping[str, Any], ros_arguments: Sequence[str]) -> None:
@@ -24,8 +25,9 @@ def run_node(given: Mapping[str, Any], ros_arguments: Sequence[str]) -> None:
         try:
             with suppress(KeyboardInterrupt):
                 # Slow, and on this thread so that Ctrl-C unwinds a download.
-                from drivor_ros.planner import load_engine
-
+                with lasting_objects():
+                    import drivor_ros.ros.loop  # noqa: F401
+                    from drivor_ros.planner import load_engine
                 engine = load_engine(node.parameters.settings)
                 keep_image_buffers()
                 node.start(engine)
