@@ -123,7 +123,7 @@ def read_rig(path: Path) -> dict[str, Camera]:
         return {name: camera(cameras[name]) for name in CAMERAS}
     except KeyError as error:
         raise InputError(f"the rig {path} lacks {error}") from error
-    except (ValueError, TypeError) as error:
+    except (ValueError, TypeError, RecursionError) as error:
         raise InputError(
             f"cannot read the rig {path}: {' '.join(str(error).split())[:200]}"
         ) from error

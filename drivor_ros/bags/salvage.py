@@ -61,7 +61,8 @@ def _scan_sqlite(path: Path) -> Iterator[Record]:
             "SELECT id, topic_id, timestamp, data FROM messages WHERE id > ? ORDER BY id LIMIT 1"
         )
         last = -1
-        while row := database.execute(query, (last,)).fetchone():
+        # Damage can put the ids out of order, and the same row would then come for ever.
+        while (row := database.execute(query, (last,)).fetchone()) and row[0] > last:
             last, key, time, data = row
             if key in topics:
                 yield Record(topics[key], time, data)

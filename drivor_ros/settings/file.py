@@ -26,7 +26,7 @@ def read_config(path: str | Path) -> dict[str, Any]:
         if path.stat().st_size > _MAX_SIZE:
             raise SettingsError(f"{path} is over 1 MB, so it is no parameter file")
         leaves = list(_leaves(YAML(typ="safe", pure=True).load(path.read_bytes())))
-    except (OSError, YAMLError, RecursionError, ValueError) as error:
+    except (OSError, YAMLError, RecursionError, TypeError, ValueError) as error:
         raise SettingsError(f"cannot read {path}: {' '.join(str(error).split())}") from error
     ours: dict[str, Any] = {}
     found = False

@@ -43,7 +43,8 @@ def _checked(
         ValueError,
         TypeError,
         AttributeError,
-        IndexError,
+        LookupError,
+        OverflowError,
         SyntaxError,
         RecursionError,
     ) as error:

@@ -1,0 +1,109 @@
+"""Damaged files are read or refused with a reason: never another exception, and never a hang.
+
+DRIVOR_FUZZ_EXAMPLES sets how many are tried on each reader.
+"""
+
+import json
+import os
+import re
+from contextlib import suppress
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from drivor_ros.bags.reader import Bag, storage_files
+from drivor_ros.camera import read_rig
+from drivor_ros.errors import DrivorError
+from drivor_ros.model.checkpoint import load_checkpoint
+from drivor_ros.settings.file import load_settings
+from drivor_ros.truth.map_files import read_map
+from support import ROOT
+from support.bag_forms import FORMS
+from support.drives import drive, save_bag
+
+EXAMPLES = int(os.environ.get("DRIVOR_FUZZ_EXAMPLES", 40))
+RING = [[0, 0], [9, 0], [9, 4], [0, 4], [0, 0]]
+LANE = {"kind": "lane", "intersection": False, "centerline": [[0, 2], [9, 2]]}
+FEATURE = {"type": "Feature", "geometry": {"type": "Polygon", "coordinates": [RING]}}
+GEOJSON = {"type": "FeatureCollection", "features": [FEATURE, FEATURE | {"properties": LANE}]}
+OSM = """<?xml version="1.0" encoding="UTF-8"?><osm>
+<node id="1" lat="48.0" lon="11.0"/><node id="2" lat="48.0" lon="11.001"/>
+<node id="3" lat="48.0001" lon="11.0"/><node id="4" lat="48.0001" lon="11.001"/>
+<way id="5"><nd ref="1"/><nd ref="2"/></way><way id="6"><nd ref="3"/><nd ref="4"/></way>
+<relation id="7"><member role="right" ref="5"/><member role="left" ref="6"/>
+<tag k="type" v="lanelet"/></relation></osm>"""
+WORDS = [
+    *(b"", b"0", b"-1", b"1e999", b"9" * 400, b"NaN", b".inf", b"null", b"true", b"[]", b"{}"),
+    *(b"[[]]", b'""', b'"x"', b"*a", b"&a", b"!!set", b"!!binary", b"? [a]", b"2001-13-45"),
+    *(b"\0", b"\xff", b"\n", b"\t", "é".encode(), b"<<"),
+]
+
+
+def use_map(path):
+    road_map = read_map(path, "utm")
+    road_map.road(np.zeros(2), np.array([(0.0, 2, 0), (5, 2, 0)]), reach=np.inf)
+
+
+def use_rig(path):
+    for camera in read_rig(path).values():
+        camera.project(np.ones((1, 3)))
+
+
+def use_bag(path):
+    with Bag(path) as bag:
+        list(bag.messages(bag.types))
+
+
+TEXTS = {
+    "car.yaml": ((ROOT / "config/autoware.yaml").read_bytes(), load_settings),
+    "rig.json": ((ROOT / "config/sim_rig.json").read_bytes(), use_rig),
+    "map.geojson": (json.dumps(GEOJSON).encode(), use_map),
+    "map.osm": (OSM.encode(), use_map),
+}
+
+
+@pytest.mark.parametrize("name", TEXTS)
+def test_text_with_other_words(name, tmp_path):
+    (text, read), path = TEXTS[name], tmp_path / name
+    path.write_bytes(text)
+    read(path)
+    words = re.findall(rb"[\w./-]+|\W", text)
+    places = st.sampled_from([k for k, word in enumerate(words) if word.strip()])
+
+    @settings(max_examples=3 * EXAMPLES)
+    @given(st.dictionaries(places, st.sampled_from(WORDS), min_size=1, max_size=2))
+    def check(changes):
+        path.write_bytes(b"".join(changes.get(k, word) for k, word in enumerate(words)))
+        with suppress(DrivorError):
+            read(path)
+
+    check()
+
+
+def damage(original, path, read):
+    data = original.read_bytes()
+    # Headers and indices lie at the ends.
+    places = st.integers(-2000, 2000) | st.integers(0, len(data) - 1)
+
+    @settings(max_examples=EXAMPLES)
+    @given(places, st.binary(min_size=1, max_size=8), st.booleans())
+    def check(place, junk, cut):
+        place %= len(data)
+        path.write_bytes(data[:place] + junk + (b"" if cut else data[place + len(junk) :]))
+        with suppress(DrivorError):
+            read(path)
+
+    check()
+
+
+@pytest.mark.parametrize("form", ["mcap", "sqlite3", "ROS 1"])
+def test_a_bag_with_other_bytes(form, tmp_path):
+    bag = save_bag(tmp_path / "bag", [e for e in drive(frames=1) if e[0] in ("odometry", "front")])
+    [file] = storage_files(bag if form == "mcap" else FORMS[form](bag, tmp_path / "copy"))
+    damage(file, tmp_path / f"damaged{file.suffix}", use_bag)
+
+
+def test_a_checkpoint_with_other_bytes(tiny, tmp_path):
+    damage(tiny, tmp_path / "damaged", load_checkpoint)
