@@ -1,6 +1,7 @@
 SHELL := bash
-.PHONY: setup demo demo-checkpoint test lint docs
+.PHONY: setup demo demo-checkpoint test lint docs lock
 
+EXTRAS := dev
 RUN := . install/env.bash &&
 
 setup: install/env.bash
@@ -8,7 +9,7 @@ setup: install/env.bash
 # Python files are linked into install/, so only a new or deleted one needs another build.
 install/env.bash: scripts/setup pyproject.toml constraints.txt CMakeLists.txt package.xml \
 		$(wildcard msg/*) config launch $(shell find drivor_ros -type d ! -name __pycache__)
-	scripts/setup dev
+	scripts/setup $(EXTRAS)
 
 demo: setup
 	$(RUN) drivor demo --ros
@@ -36,3 +37,8 @@ lint: setup
 
 docs: setup
 	$(RUN) python docs/generate.py
+
+# From a new environment: `rm -rf .venv install && : > constraints.txt && make lock` upgrades all.
+lock: setup
+	echo '# The versions that CI tests with, on Python 3.11, from `make lock`.' > constraints.txt
+	$(RUN) pip freeze --local --exclude-editable --exclude drivor_ros >> constraints.txt
