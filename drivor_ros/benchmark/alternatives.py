@@ -9,11 +9,9 @@ import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.attention import SDPBackend
-from torchvision.io import decode_jpeg
 
 from drivor_ros.benchmark.timing import repeated
 from drivor_ros.errors import first_line
-from drivor_ros.evaluation.pipeline import GPU_BATCH
 from drivor_ros.inputs.images import decode_file
 from drivor_ros.messages.sensors import encode_jpeg
 from drivor_ros.observation import Observation
@@ -35,6 +33,7 @@ def measure_alternatives(engine: Engine, frames: int) -> dict[str, Any]:
     scene = probe(engine.checkpoint.network.architecture.cameras, (1920, 1080), seed=1)
     backend = EagerBackend(engine.checkpoint.network, engine.device, engine.precision)
     jpegs = [np.frombuffer(encode_jpeg(i, 95), np.uint8).copy() for i in scene.images.values()]
+    batch = [scene] * engine.batch_size
     ways: dict[str, Callable[[], Action]] = {
         "encoder, cuDNN attention": partial(_encoder, backend, scene, SDPBackend.CUDNN_ATTENTION),
         "encoder, flash attention": partial(_encoder, backend, scene, SDPBackend.FLASH_ATTENTION),
@@ -42,13 +41,9 @@ def measure_alternatives(engine: Engine, frames: int) -> dict[str, Any]:
         # The most that starting on arrival could save is all but the last camera's share of this.
         "upload and resize": lambda: partial(_upload, backend, scene),
         "JPEG on one CPU thread": lambda: lambda: [decode_file(jpeg) for jpeg in jpegs],
-        "JPEG on the device": lambda: partial(
-            decode_jpeg, list(map(torch.from_numpy, jpegs)), device=engine.device
-        ),
-        f"{GPU_BATCH} frames in turn": lambda: (
-            lambda: list(map(engine.propose, [scene] * GPU_BATCH))
-        ),
-        f"{GPU_BATCH} frames in a batch": lambda: lambda: engine.start_batch([scene] * GPU_BATCH)(),
+        "JPEG on the device": partial(_device_jpeg, jpegs, engine.device),
+        f"{len(batch)} frames in turn": lambda: lambda: list(map(engine.propose, batch)),
+        f"{len(batch)} frames in a batch": lambda: lambda: engine.start_batch(batch)(),
         "search": partial(_search, engine, scene),
         "attention view": lambda: partial(engine.attention, scene.images),
     }
@@ -83,6 +78,12 @@ def _encoder(backend: EagerBackend, scene: Observation, attention: SDPBackend | 
         graph.replay()
 
     return replay
+
+
+def _device_jpeg(jpegs: list[Any], device: torch.device) -> Action:
+    from torchvision.io import decode_jpeg  # which torchvision means to remove
+
+    return partial(decode_jpeg, list(map(torch.from_numpy, jpegs)), device=device)
 
 
 def _search(engine: Engine, scene: Observation) -> Action:

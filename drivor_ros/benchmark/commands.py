@@ -19,6 +19,7 @@ from drivor_ros.evaluation.records import Run
 from drivor_ros.model.checkpoint import training_view
 from drivor_ros.observation import CAMERAS
 from drivor_ros.runtime.parity import probe
+from drivor_ros.settings.file import write_config
 from drivor_ros.sim.record import record_expert
 
 _SEED = 700_000
@@ -51,7 +52,7 @@ def measure_eval(
     for name, count in ("warm-up", 1), ("short", max(frames // 10, 1)), ("long", frames):
         bags, out = record(folder / name, checkpoint, count), folder / f"{name} out"
         words = "eval", bags, "--out", out, "--checkpoint", checkpoint, *network
-        wall = seconds(partial(_drivor, *words))
+        wall = seconds(partial(_drivor, *words, *_lenient(folder)))
         summary = json.loads((out / "summary.json").read_bytes())
         result[name] = _shares(summary["planned"], wall, summary["latency"]["network_s"])
     short, long = result["short"], result["long"]
@@ -63,10 +64,7 @@ def measure_tune(folder: Path, frames: int) -> dict[str, Any]:
     """1,000 sets of weights, on a short evaluation's frames repeated and disturbed."""
     bags, out = record(folder / "bags", "demo", 50), folder / "run"
     checkpoint = timing_file(SMALL, folder)
-    (folder / "any_rig.yaml").write_text("/**: {ros__parameters: {rig: {min_coverage: 0.05}}}")
-    _drivor(
-        "eval", bags, "--out", out, "--checkpoint", checkpoint, "--config", folder / "any_rig.yaml"
-    )
+    _drivor("eval", bags, "--out", out, "--checkpoint", checkpoint, *_lenient(folder))
     [outputs], random = Run(out).bags, np.random.default_rng(0)
     seen = np.concatenate(list(outputs.pieces()))
     for first in range(len(seen), frames, len(seen)):
@@ -77,6 +75,13 @@ def measure_tune(folder: Path, frames: int) -> dict[str, Any]:
     start = time.perf_counter()
     _drivor("tune", out, "--out", folder / "tuned.yaml", "--trials", 1000)
     return {"frames": outputs.count(), "seconds": round(time.perf_counter() - start, 2)}
+
+
+def _lenient(folder: Path) -> tuple[str, Path]:
+    """Seeded weights know neither the car's speed nor its cameras."""
+    values = {"guard.max_acceleration": 100.0, "rig.min_coverage": 0.05}
+    write_config(config := folder / "lenient.yaml", values, "", overwrite=True)
+    return "--config", config
 
 
 def _shares(frames: int, wall: float, network: float) -> dict[str, float]:

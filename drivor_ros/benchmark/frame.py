@@ -14,7 +14,7 @@ from drivor_ros.planning.plan import choose
 from drivor_ros.problems import Refusal
 from drivor_ros.runtime.eager import EagerBackend
 from drivor_ros.runtime.engine import Engine
-from drivor_ros.runtime.parity import Deviation, probe
+from drivor_ros.runtime.parity import ALLOWED_IN_16_BITS, ALLOWED_IN_FP32, Deviation, probe
 from drivor_ros.settings.schema import Settings
 
 _ROUNDS = 3  # ours and the references take turns, so that a busy spell hits both
@@ -51,6 +51,8 @@ def measure_frame(
     frame = float(np.median(ours["frame"]))
     rate = references.matrix_product_rate(device, engine.precision)
     limit = references.encoder_flop(architecture) / rate
+    deviation = _deviation(engine, scenes[0])
+    allowed = ALLOWED_IN_FP32 if engine.precision == "fp32" else ALLOWED_IN_16_BITS
     return {
         "engine": str(engine),
         "checkpoint": engine.checkpoint.name,
@@ -62,7 +64,8 @@ def measure_frame(
         "limit_ms": round(1000 * limit, 3),
         "matrix_product_gflops": round(rate / 1e9),
         "share_of_limit": round(limit / frame, 3),
-        "deviation_from_fp32": str(_deviation(engine, scenes[0])),
+        "deviation_from_fp32": str(deviation),
+        "within_tolerance": deviation.within(allowed),
     }
 
 

@@ -41,7 +41,13 @@ def run(arguments: Namespace) -> None:
         result = _BENCHMARKS[arguments.what](arguments, Path(folder))
     if arguments.json:
         print(json.dumps(result, indent=2))
-        return
+    else:
+        _print(result)
+    if not result.get("within_tolerance", True):
+        raise EngineError(f"it differs too far from fp32: {result['deviation_from_fp32']}")
+
+
+def _print(result: dict[str, Any]) -> None:
     if "stages" in result:
         print(_table(result))
         result = result.get("alternatives", {})

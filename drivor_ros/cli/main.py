@@ -9,22 +9,23 @@ from importlib import import_module
 
 from drivor_ros.errors import DrivorError, first_line
 
-_COMMANDS = (
-    "node",
-    "plan",
-    "replay",
-    "doctor",
-    "eval",
-    "tune",
-    "compare",
-    "import",
-    "train",
-    "sim",
-    "demo",
-    "weights",
-    "export",
-    "bench",
-)
+# Each with the extra that installs what it needs.
+_COMMANDS = {
+    "node": "",
+    "plan": "",
+    "replay": "",
+    "doctor": "",
+    "eval": "eval",
+    "tune": "eval",
+    "compare": "eval",
+    "import": "eval",
+    "train": "train",
+    "sim": "sim",
+    "demo": "sim",
+    "weights": "",
+    "export": "export",
+    "bench": "sim,train",
+}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -54,16 +55,18 @@ def main(argv: Sequence[str] | None = None) -> int:
     except Exception as error:
         if os.environ.get("DRIVOR_DEBUG"):
             raise
-        print(f"drivor: error: {_explain(error)}", file=sys.stderr)
+        print(f"drivor: error: {_explain(error, _COMMANDS[words[0]])}", file=sys.stderr)
         return 1
 
 
-def _explain(error: Exception) -> str:
+def _explain(error: Exception, extra: str) -> str:
     if isinstance(error, DrivorError | OSError):
         return " ".join(str(error).split())
     if isinstance(error, ModuleNotFoundError):
         package = (error.name or "").partition(".")[0]
         if package in ("rclpy", "rcl_interfaces") or package.endswith("_msgs"):
             return "this command needs ROS 2: source its setup.bash, or install the `ros` extra"
-        return f"this command needs the Python package {package}; see docs/install.md"
+        extra = "ray" if package == "ray" else extra
+        target = f".[{extra}]" if extra else "."
+        return f"this command needs the package {package}; in the source, `pip install '{target}'`"
     return f"{type(error).__name__}: {first_line(error)} (DRIVOR_DEBUG=1 shows where)"

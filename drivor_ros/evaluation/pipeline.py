@@ -19,8 +19,6 @@ from drivor_ros.truth.frames import Frame
 if TYPE_CHECKING:
     from drivor_ros.runtime.engine import Engine
 
-GPU_BATCH = 4  # frames
-
 
 @dataclass
 class Job:
@@ -37,7 +35,7 @@ class Pipeline:
         self, engine: "Engine", settings: Settings, batch: int | None, latest: Planned | None
     ) -> None:
         self._engine, self._settings, self._latest = engine, settings, latest
-        self._batch = batch or (GPU_BATCH if engine.device.type == "cuda" else 1)
+        self._batch = batch or engine.batch_size
         self.architecture = engine.checkpoint.network.architecture
         self.observer = Observer(settings, engine.checkpoint.rig, self.architecture.image_size)
         self._open: list[Job] = []

@@ -30,6 +30,7 @@ class Engine:
         self.checkpoint = checkpoint
         self.device = choose_device(device)
         self.warning = ""  # why the fastest precision is not in use
+        self.batch_size = 4 if self.device.type == "cuda" else 1  # frames, where they can wait
         self._lock = threading.Lock()
         self._platform = platform(self.device)
         self.hardware: str = self._platform.describe(self.device)

@@ -49,7 +49,7 @@ class Source:
     def cache(self, path: Path) -> Path:
         """The bag's file of samples, which is made if need be."""
         code = source_digest("inputs", "truth", "scoring/scene.py", "training/samples.py")
-        ignored = {"checkpoint", "device", "precision", "style", "weights"}
+        ignored = {"checkpoint", "device", "precision", "style", "weights", "steadiness", "search"}
         facts = (
             self.settings.model_dump(exclude=ignored),
             dict(self.rig),

@@ -29,7 +29,7 @@ exec "$@" --ray 127.0.0.1:6399
 def test_a_ray_cluster_gives_the_same_figures(drivor, sim_bags, tmp_path):
     tools = all(map(shutil.which, ("ray", "ip", "unshare")))
     if not tools or subprocess.run([*ISOLATED, "true"], capture_output=True).returncode:
-        pytest.skip("it needs Ray, iproute2 and network namespaces")
+        pytest.skip("it needs network namespaces and iproute2: sudo apt install iproute2")
     (tmp_path / "bad.mcap").write_text("no bag")
     words = [
         "eval",

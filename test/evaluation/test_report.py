@@ -17,7 +17,7 @@ OFFLINE = (
 def browser(tmp_path):
     webdriver = pytest.importorskip("selenium.webdriver")
     if not (shutil.which("chromium") and shutil.which("chromedriver")):
-        pytest.skip("chromium and chromedriver are not installed")
+        pytest.skip("it needs a browser: sudo apt install chromium chromium-driver")
     options = webdriver.ChromeOptions()
     options.binary_location = shutil.which("chromium")
     as_root = " --no-sandbox" * (os.geteuid() == 0)
