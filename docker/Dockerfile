@@ -12,7 +12,8 @@ RUN apt-get update \
 # PyPI's torch brings its own CUDA libraries, so `--gpus all` is all that a GPU needs.
 ENV NVIDIA_DRIVER_CAPABILITIES=compute,graphics,utility
 
-USER ubuntu
+# ubuntu, by the number that hosts can check.
+USER 1000:1000
 COPY --chown=ubuntu:ubuntu . /home/ubuntu/drivor_ros
 WORKDIR /home/ubuntu/drivor_ros
 # hadolint ignore=SC1091
