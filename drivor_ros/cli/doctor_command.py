@@ -56,11 +56,15 @@ def run(arguments: Namespace) -> int:
 
 def _survey(arguments: Namespace) -> "Survey":
     if arguments.bag:
-        from drivor_ros.bags.reader import Bag
+        from drivor_ros.bags.reader import Bag, find_bags
         from drivor_ros.doctor.survey import survey_bag
 
-        with Bag(arguments.bag) as bag:
-            return survey_bag(bag, arguments.duration)
+        first, *others = find_bags([arguments.bag])
+        with Bag(first) as bag:
+            survey = survey_bag(bag, arguments.duration)
+        if others:
+            survey.notes.append(f"Of {len(others) + 1} bags, only {first} was examined")
+        return survey
     from drivor_ros.ros.session import ros_node
     from drivor_ros.ros.survey import survey_graph
 

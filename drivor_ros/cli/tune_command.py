@@ -40,6 +40,8 @@ def run(arguments: Namespace) -> None:
     verdict = f"Best by {objective}, {tuning.split}.\n"
     verdict += f"There it changes {objective} by {gain:+.3f} ({doubt})."
 
+    if not (gain if tuning.objective == PDMS else -gain) > margin:
+        verdict += "\nThat is no clear gain: keep the run's weights, or tune on more drives."
     weights = tuning.weights[tuning.best].tolist()
     changes = {f"weights.{name}": weight for name, weight in zip(SUB_SCORES, weights, strict=True)}
     kept = settings.changed() | {"style": "custom", "steadiness": settings.steadiness}

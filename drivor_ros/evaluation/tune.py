@@ -14,6 +14,7 @@ from drivor_ros.evaluation.measures import path_measures, predictions, select
 from drivor_ros.evaluation.plots import COLOURS, png
 from drivor_ros.evaluation.records import BASELINE, FIRST_CANDIDATE, PLANNED, Run
 from drivor_ros.observation import Floats
+from drivor_ros.planning.scores import TTC
 from drivor_ros.settings.styles import STYLES
 
 ADE, PDMS, SPEED, SAFETY = range(4)
@@ -96,8 +97,9 @@ def tune(frames: Frames, own: Sequence[float], trials: int) -> Tuning:
     held = groups % _HELD_OUT == 1
     random = np.random.default_rng(0)
     drawn = np.exp(random.uniform(np.log(0.1), np.log(30), (trials, 6))).round(1)
-    drawn[:, :3] = np.maximum(drawn[:, :3], 0.3)  # open-loop data must not switch safety off
     weights = np.vstack([own, *STYLES.values(), drawn])
+    # Danger is rare in recordings, so they would argue for weak gates.
+    weights[:, :TTC] = np.maximum(weights[:, :TTC], np.minimum(own[:TTC], 1))
     tuned, held_out = (mean_figures(frames.subset(which), weights) for which in (~held, held))
 
     objective = PDMS if np.isfinite([tuned[0, PDMS], held_out[0, PDMS]]).all() else ADE

@@ -85,6 +85,8 @@ def locate(checkpoint: str | Path) -> Path:
     if checkpoint in RELEASES:
         return RELEASES[str(checkpoint)].fetch()
     path = DEMO_PATH if checkpoint == DEMO else Path(checkpoint).expanduser()
+    if path.is_dir():  # the output of `drivor train`
+        path /= "model.safetensors"
     if not path.is_file():
         raise CheckpointError(
             f"checkpoint '{checkpoint}' is neither a file nor one of {', '.join(RELEASES)}, {DEMO}"

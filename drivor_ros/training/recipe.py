@@ -30,7 +30,7 @@ class Recipe(Section):
     acceleration_noise: float = setting(
         0.0, "On that input, so that the network cannot just carry on with it", "m/s²", (0, 10)
     )
-    rig: Literal["bags", "start"] = setting(
-        "bags", "Learn the bags' own cameras, or warp them to the starting checkpoint's"
+    rig: Literal["warped", "bags"] = setting(
+        "warped", "`warped` to the starting checkpoint's views, or the `bags`' own cameras"
     )
     seed: int = setting(0, "Of all that is random", bounds=(0, 2**31))

@@ -3,6 +3,7 @@
 import logging
 import math
 import os
+import sys
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -16,8 +17,7 @@ from lightning import Callback, Trainer
 from lightning.pytorch.callbacks import LearningRateMonitor, ModelCheckpoint, TQDMProgressBar
 from lightning.pytorch.loggers import TensorBoardLogger
 
-from drivor_ros.bags.reader import Bag, fingerprint
-from drivor_ros.camera import Camera
+from drivor_ros.bags.reader import fingerprint
 from drivor_ros.errors import BagError, DrivorError
 from drivor_ros.manifest import claim_folder
 from drivor_ros.model.checkpoint import save_checkpoint
@@ -29,9 +29,9 @@ from drivor_ros.training.batches import Samples
 from drivor_ros.training.conditioning import condition, merge_conditioning
 from drivor_ros.training.learner import Learner
 from drivor_ros.training.recipe import Recipe
+from drivor_ros.training.rig import training_rig
 from drivor_ros.training.samples import Drive, Source
 from drivor_ros.training.starts import Start, starting_point
-from drivor_ros.truth.frames import Recording, Window
 
 _log = logging.getLogger(__name__)
 _PRECISIONS: dict[str, Any] = {"fp32": "32-true", "fp16": "16-mixed", "bf16": "bf16-mixed"}
@@ -68,7 +68,7 @@ def train(
         raise DrivorError(f"{out} holds a finished run; choose another folder")
     torch.manual_seed(recipe.seed)
     start = starting_point(recipe, sizes)
-    rig = _own_rig(bags[0], settings, start) if recipe.rig == "bags" else start.rig
+    rig = training_rig(bags[0], settings, start, warp=start.trained and recipe.rig == "warped")
     source = Source(settings, rig, start.network.architecture.image_size, recipe.rate)
     samples = _split([Drive(file) for file in map_jobs(source.cache, bags, "bag")], recipe, start)
     # Fine-tuning through LoRA stays as published.
@@ -86,32 +86,22 @@ def train(
     trainer = _trainer(out, settings, machines, steps, validates=len(samples[1]) > 0)
     learner = Learner(start.network, recipe, settings, samples, hold_unlabelled=start.trained)
     state = out / "state.ckpt"
+    before = {}
+    if start.trained and len(samples[1]):
+        before = dict(trainer.validate(learner, verbose=False)[0])
     trainer.fit(learner, ckpt_path=state if state.exists() else None, weights_only=True)
     if not trainer.is_global_zero:
         return {}
     merge_conditioning(start.network.cpu())
     save_checkpoint(out / "model.safetensors", start.network, rig)
-    return {
-        name: float(value) for name, value in trainer.callback_metrics.items() if name[:3] != "lr-"
-    }
-
-
-def _own_rig(path: Path, settings: Settings, start: Start) -> dict[str, Camera]:
-    """The bag's cameras, as far as it calibrates them; the rest is taken from the start's."""
-    with Bag(path) as bag:
-        recording = Recording(bag, settings, list(start.rig), needs_images=True)
-        frames = recording.frames(lambda capture: capture, Window(end=10, rate=1), lambda _: True)
-        capture = next((frame.result for frame in frames if frame.result), None)
-    rig = dict(start.rig)
-    for name, calibration in capture.calibrations.items() if capture else ():
-        if calibration.lens is None:
-            _log.warning(
-                "%s has no CameraInfo, so the checkpoint keeps its old %s camera", path, name
-            )
-            continue
-        known = {part: value for part, value in vars(calibration).items() if value is not None}
-        rig[name] = Camera(**dict(rig[name]) | known)
-    return rig
+    after = {n: float(value) for n, value in trainer.callback_metrics.items() if n[:3] != "lr-"}
+    for name, better in ("validation/pdms", 1), ("validation/ade", -1):
+        if name in before and name in after:
+            _log.info("%s was %.3f at the start, and is %.3f", name, before[name], after[name])
+            if better * (after[name] - before[name]) < 0:
+                _log.warning("on the held-out drives it is worse than the starting checkpoint")
+            break
+    return after
 
 
 def _split(drives: list[Drive], recipe: Recipe, start: Start) -> tuple[Samples, Samples]:
@@ -153,6 +143,7 @@ def _trainer(
     saver = ModelCheckpoint(
         out, "state", train_time_interval=machines.save_every, enable_version_counter=False
     )
+    bars = [_StepBar()] if sys.stdout.isatty() else []
     several = machines.devices * machines.nodes > 1
     return Trainer(
         accelerator=device.type,
@@ -169,7 +160,8 @@ def _trainer(
         num_sanity_val_steps=0,
         logger=TensorBoardLogger(out, name="", version="curves"),
         log_every_n_steps=min(max(steps // 100, 1), 50),
-        callbacks=[saver, LearningRateMonitor(), _StepBar(), *machines.callbacks],
+        callbacks=[saver, LearningRateMonitor(), *bars, *machines.callbacks],
+        enable_progress_bar=bool(bars),
         enable_model_summary=False,
     )
 

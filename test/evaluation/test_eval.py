@@ -177,6 +177,8 @@ def test_tuned_weights_give_the_figures_that_tuning_promised(drivor, sim_bags, t
     drivor("eval", sim_bags[0].parent, "--out", before, "--config", tmp_path / "plain.yaml")
     promised = drivor("tune", before, "--out", config, "--trials", 200).out
     assert "20 frames, is held out" in promised
+    assert "no clear gain" in promised
+    assert min(load_settings(config).weights.values()[:3]) >= 1
     assert (tmp_path / "tuned.png").read_bytes().startswith(b"\x89PNG")
     assert "exists" in drivor("tune", before, "--out", config).err
     assert drivor("eval", *sim_bags, "--out", after, "--config", config).code == 0

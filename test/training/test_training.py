@@ -21,6 +21,7 @@ from drivor_ros.training.batches import Batch
 from drivor_ros.training.conditioning import condition, merge_conditioning
 from drivor_ros.training.learner import Learner
 from drivor_ros.training.recipe import Recipe
+from drivor_ros.training.rig import training_rig
 from drivor_ros.training.run import Machines, train
 from drivor_ros.training.samples import Drive, Source
 from drivor_ros.training.starts import starting_point
@@ -130,9 +131,16 @@ def test_a_resumed_run_matches_an_unbroken_one_and_frozen_weights_stay(
     for name, before in load_checkpoint(tiny).network.state_dict().items():
         frozen = name.startswith("encoder.vit.") and ".linear_" not in name
         assert torch.equal(before, whole.network.state_dict()[name]) == frozen, name
-    assert whole.rig["left"].lens == default_rig()["left"].lens
     assert {"validation/ade", "validation/pdms"} <= figures.keys()
     assert list((tmp_path / "whole/curves").glob("events.*"))
+
+
+def test_cameras_are_warped_to_the_starts_views_where_they_cover_them(sim_bags, tiny):
+    start, own = starting_point(Recipe(start=str(tiny)), {}), default_rig()["left"]
+    start.rig["back"] = start.rig["front"]
+    warped, plain = (training_rig(sim_bags[0], SETTINGS, start, warp=w) for w in (True, False))
+    assert (warped["left"].lens, warped["left"].position) == (start.rig["left"].lens, own.position)
+    assert (plain["left"].lens, warped["back"]) == (own.lens, plain["back"])
 
 
 def test_a_new_scorer_is_not_trained_without_labels(tmp_path):
