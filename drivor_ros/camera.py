@@ -6,10 +6,17 @@ from typing import Any, Literal, Self
 
 import cv2
 import numpy as np
-from pydantic import BaseModel, ConfigDict, PositiveFloat, PositiveInt, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+    model_validator,
+)
 from scipy.spatial.transform import Rotation
 
-from drivor_ros.errors import InputError
+from drivor_ros.errors import InputError, describe_fault
 from drivor_ros.observation import CAMERAS, Floats
 
 Vector = tuple[float, float, float]
@@ -114,9 +121,10 @@ def read_rig(path: Path) -> dict[str, Camera]:
         (fx, _, cx), (_, fy, cy), _ = fields["intrinsics"]
         distortion = fields.get("distortion", ())
         lens = Lens(size=fields["size"], focal=(fx, fy), centre=(cx, cy), distortion=distortion)
-        if abs(np.linalg.det(fields["rotation"]) - 1) > 0.01:
+        found = Camera(lens=lens, rotation=fields["rotation"], position=fields["translation"])
+        if abs(np.linalg.det(found.rotation) - 1) > 0.01:
             raise ValueError("a rotation is not one")
-        return Camera(lens=lens, rotation=fields["rotation"], position=fields["translation"])
+        return found
 
     try:
         cameras = json.loads(path.read_bytes())
@@ -124,9 +132,8 @@ def read_rig(path: Path) -> dict[str, Camera]:
     except KeyError as error:
         raise InputError(f"the rig {path} lacks {error}") from error
     except (ValueError, TypeError, RecursionError) as error:
-        raise InputError(
-            f"cannot read the rig {path}: {' '.join(str(error).split())[:200]}"
-        ) from error
+        reason = describe_fault(error) if isinstance(error, ValidationError) else error
+        raise InputError(f"cannot read the rig {path}: {reason}") from error
 
 
 def _nuplan_camera(yaw: float, position: Vector) -> Camera:

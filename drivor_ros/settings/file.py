@@ -55,7 +55,8 @@ def read_config(path: str | Path) -> dict[str, Any]:
 def make_settings(values: Mapping[str, Any]) -> Settings:
     """Settings from start-up values, among which ROS's own parameters may stand."""
     ours = {name: value for name, value in values.items() if name.split(".")[0] not in _ROS_OWN}
-    if (version := ours.pop("config_version", FORMAT_VERSION)) != FORMAT_VERSION:
+    version = ours.pop("config_version", FORMAT_VERSION)
+    if version not in (FORMAT_VERSION, str(FORMAT_VERSION)):
         raise SettingsError(
             f"config_version is {version} and this release reads {FORMAT_VERSION}; "
             "upgrade drivor_ros"

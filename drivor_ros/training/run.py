@@ -3,7 +3,6 @@
 import logging
 import math
 import os
-import sys
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -143,7 +142,6 @@ def _trainer(
     saver = ModelCheckpoint(
         out, "state", train_time_interval=machines.save_every, enable_version_counter=False
     )
-    bars = [_StepBar()] if sys.stdout.isatty() else []
     several = machines.devices * machines.nodes > 1
     return Trainer(
         accelerator=device.type,
@@ -160,8 +158,7 @@ def _trainer(
         num_sanity_val_steps=0,
         logger=TensorBoardLogger(out, name="", version="curves"),
         log_every_n_steps=min(max(steps // 100, 1), 50),
-        callbacks=[saver, LearningRateMonitor(), *bars, *machines.callbacks],
-        enable_progress_bar=bool(bars),
+        callbacks=[saver, LearningRateMonitor(), _StepBar(), *machines.callbacks],
         enable_model_summary=False,
     )
 

@@ -114,7 +114,9 @@ def test_the_launch_file_replays_a_bag(car, tiny, tmp_path):
     if not shutil.which("ros2"):
         pytest.skip("ros2 is not on the PATH")
     given = {"checkpoint": tiny, "style": "navsim_v1", "namespace": car.namespace}
-    given["bag"] = save_bag(tmp_path / "a bag", drive(frames=5))
+    # Images begin after 4 s, by when DDS has surely told the node of this test's subscriptions.
+    events = [e for e in drive(frames=45) if e[0] == "odometry" or e[2] > nanoseconds(104)]
+    given["bag"] = save_bag(tmp_path / "a bag", events)
     words = (f"{name}:={value}" for name, value in given.items())
     with process("ros2", "launch", ROOT / "launch/drivor.launch.py", *words) as launch:
         car.wait(lambda: launch.poll() is not None, timeout=120)
