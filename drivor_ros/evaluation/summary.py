@@ -16,6 +16,7 @@ from drivor_ros.manifest import FORMAT_VERSION
 from drivor_ros.observation import SUB_SCORES
 
 _BINS = 200
+_DIGITS = 9  # beyond them, the pieces' sizes and the number of threads would show
 _COMPARISONS = {"<=": operator.le, ">=": operator.ge, "<": operator.lt, ">": operator.gt}
 _WHOLE_RUN = ("frames", "planned", "coverage", "latency.p50_ms", "latency.p99_ms")
 
@@ -35,9 +36,9 @@ def summarise(table: Table) -> dict[str, Any]:
     for column, values in table.items():
         agent, _, name = column.partition(".")
         if agent in AGENTS and len(known := values[np.isfinite(values)]):
-            summary[agent][name] = float(known.mean())
+            summary[agent][name] = round(float(known.mean()), _DIGITS)
             if name == "jump":
-                summary[agent]["jump_p95"] = float(np.percentile(known, 95))
+                summary[agent]["jump_p95"] = round(float(np.percentile(known, 95)), _DIGITS)
     summary["frames_with"] = {
         name: int(np.isfinite(table.get(f"constant_velocity.{name}", [])).sum())
         for name in ("ade", "pdms")
@@ -68,7 +69,7 @@ def prediction_quality(pieces: Iterable[Records]) -> dict[str, dict[str, float]]
     quality = {}
     for name, (count, *totals), (bad, good) in zip(SUB_SCORES, sums, histograms, strict=True):
         if count:
-            means = np.divide(totals, count).round(9)  # beyond that, the pieces' sizes would show
+            means = np.divide(totals, count).round(_DIGITS)
             quality[name] = dict(zip(("predicted", "true", "brier"), means, strict=True))
             if bad.any() and good.any():
                 quality[name]["auc"] = good @ (np.cumsum(bad) - bad / 2) / (good.sum() * bad.sum())
