@@ -36,7 +36,7 @@ lint: setup
 	$(RUN) ruff check . && ruff format --check . && mypy && lint-imports
 
 docs: setup
-	$(RUN) python docs/generate.py
+	$(RUN) python docs/generate.py && python docs/chart.py
 
 # From a new environment: `rm -rf .venv install && : > constraints.txt && make lock` upgrades all.
 lock: setup

@@ -1,7 +1,7 @@
 """The closed-loop figures of the docs: `python docs/study.py FOLDER [VARIANT...]`.
 
 Every variant drives the same seeds. Results are kept in FOLDER, which must be emptied after a
-change. `fine-tuned` needs FOLDER/tuned/model.safetensors, trained as style.md says.
+change. The last two need FOLDER/tuned and FOLDER/tuned_warped, trained as style.md says.
 """
 
 import json
@@ -37,7 +37,12 @@ def variants(folder):
         settings = make_settings({"checkpoint": "demo", **values})
         return Trial(driver, settings, rig or default_rig(), calibrated=calibrated)
 
-    altered, tuned = read_rig(DOCS / "altered_rig.json"), str(folder / "tuned/model.safetensors")
+    altered = read_rig(DOCS / "altered_rig.json")
+
+    def tuned(name):
+        steadiness = trial().settings.steadiness
+        return trial(rig=altered, checkpoint=str(folder / name), steadiness=steadiness)
+
     return {
         "balanced": trial(),
         "argmax": trial(steadiness=0),
@@ -46,7 +51,8 @@ def variants(folder):
         **{style: trial(style=style) for style in ("cautious", "comfortable", "assertive")},
         "unwarped": trial(rig=altered, calibrated=False),
         "warped": trial(rig=altered),
-        "fine-tuned": trial(rig=altered, checkpoint=tuned, steadiness=trial().settings.steadiness),
+        "fine-tuned": tuned("tuned"),
+        "warped-and-fine-tuned": tuned("tuned_warped"),
     }
 
 
@@ -87,7 +93,7 @@ def main(folder, *names):
             print(f"\n{name}: {summarise(episodes)['outcomes']}; less balanced on the right")
             for title, figure in FIGURES.items():
                 paired = difference(figure, episodes, results["balanced"])
-                print(f"  {title:9} {figure(episodes):7.2f}  {paired}")
+                print(f"  {title:9} {figure(episodes):7.3f}  {paired}")
     plot_styles(results)
 
 
