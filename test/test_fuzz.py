@@ -23,7 +23,7 @@ from support import ROOT
 from support.bag_forms import FORMS
 from support.drives import drive, save_bag
 
-EXAMPLES = int(os.environ.get("DRIVOR_FUZZ_EXAMPLES", 40))
+EXAMPLES = int(os.environ.get("DRIVOR_FUZZ_EXAMPLES", 150))
 RING = [[0, 0], [9, 0], [9, 4], [0, 4], [0, 0]]
 LANE = {"kind": "lane", "intersection": False, "centerline": [[0, 2], [9, 2]]}
 FEATURE = {"type": "Feature", "geometry": {"type": "Polygon", "coordinates": [RING]}}
@@ -72,7 +72,7 @@ def test_text_with_other_words(name, tmp_path):
     words = re.findall(rb"[\w./-]+|\W", text)
     places = st.sampled_from([k for k, word in enumerate(words) if word.strip()])
 
-    @settings(max_examples=3 * EXAMPLES)
+    @settings(max_examples=2 * EXAMPLES)
     @given(st.dictionaries(places, st.sampled_from(WORDS), min_size=1, max_size=2))
     def check(changes):
         path.write_bytes(b"".join(changes.get(k, word) for k, word in enumerate(words)))
