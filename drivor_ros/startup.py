@@ -9,8 +9,8 @@ from contextlib import contextmanager
 def lasting_objects() -> Iterator[None]:
     """What is made in here is never searched for garbage.
 
-    torch's import makes a million objects. Searching them slows the start, and later stalls every
-    thread for a tenth of a second at a time.
+    torch's import makes very many objects. Searching them slows the start, and each later search
+    stalls every thread.
     """
     gc.disable()
     try:

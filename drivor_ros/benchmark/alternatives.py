@@ -21,7 +21,6 @@ from drivor_ros.runtime.cuda import Graph
 from drivor_ros.runtime.eager import EagerBackend
 from drivor_ros.runtime.engine import Engine
 from drivor_ros.runtime.parity import probe
-from drivor_ros.runtime.resize import as_tensor
 from drivor_ros.settings.schema import Settings
 
 Action = Callable[[], object]
@@ -62,7 +61,7 @@ def _to_the_end(action: Action, device: torch.device) -> None:
 
 
 def _upload(backend: EagerBackend, scene: Observation) -> list[Tensor]:
-    return [backend.resize(as_tensor(image).to(backend.device)) for image in scene.images.values()]
+    return [backend.prepare(image) for image in scene.images.values()]
 
 
 def _encoder(backend: EagerBackend, scene: Observation, attention: SDPBackend | None) -> Action:

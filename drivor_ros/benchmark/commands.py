@@ -3,7 +3,6 @@
 import json
 import subprocess
 import sys
-import time
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -72,9 +71,8 @@ def measure_tune(folder: Path, frames: int) -> dict[str, Any]:
         piece["time"] += first / 10
         piece["logits"] += random.normal(size=piece["logits"].shape)
         outputs.append(first, list(piece))
-    start = time.perf_counter()
-    _drivor("tune", out, "--out", folder / "tuned.yaml", "--trials", 1000)
-    return {"frames": outputs.count(), "seconds": round(time.perf_counter() - start, 2)}
+    wall = seconds(partial(_drivor, "tune", out, "--out", folder / "tuned.yaml", "--trials", 1000))
+    return {"frames": outputs.count(), "seconds": round(wall, 2)}
 
 
 def _lenient(folder: Path) -> tuple[str, Path]:

@@ -7,7 +7,7 @@ import torch
 
 from drivor_ros.camera import NUPLAN_RIG
 from drivor_ros.model.architecture import Architecture
-from drivor_ros.model.checkpoint import Checkpoint, save_checkpoint
+from drivor_ros.model.checkpoint import save_checkpoint
 from drivor_ros.model.network import Network
 
 SMALL = Architecture(
@@ -22,18 +22,12 @@ SMALL = Architecture(
 )
 
 
-def timing_checkpoint(architecture: Architecture) -> Checkpoint:
+def timing_file(architecture: Architecture, folder: Path) -> str:
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(0)
         network = Network(architecture).eval().requires_grad_(False)
     head: Any = network.decoder.trajectory_head[-1]
     head.weight *= 0.1  # candidates near a steady 5 m/s, so that the guard lets them through
     head.bias.zero_()[::3] = 2.5 * torch.arange(1, 9)
-    return Checkpoint("seeded weights, for timing only", repr(architecture), network, NUPLAN_RIG)
-
-
-def timing_file(architecture: Architecture, folder: Path) -> str:
-    """For a command in another process."""
-    checkpoint, path = timing_checkpoint(architecture), folder / "seeded.safetensors"
-    save_checkpoint(path, checkpoint.network, checkpoint.rig)
+    save_checkpoint(path := folder / "seeded.safetensors", network, NUPLAN_RIG)
     return str(path)

@@ -22,8 +22,6 @@ from drivor_ros.evaluation.records import (
 )
 from drivor_ros.inputs.channels import IMAGE_TYPES
 from drivor_ros.observation import CAMERAS, POSE_COUNT
-from drivor_ros.planning.plan import Plan
-from drivor_ros.problems import Problem
 from drivor_ros.scoring.pdms import score
 from drivor_ros.settings.schema import Settings
 from drivor_ros.supervisor import Planned
@@ -83,8 +81,6 @@ def _evaluate(
     total = window.share((bag.end - bag.start) / 1e9, bag.counts[recording.topics["front"]])
     try:
         for frame in tqdm(frames, outputs.name, total, initial=done, unit="frame", disable=None):
-            if frame.result and isinstance(frame.result.outcome, Problem):
-                frame.problem = frame.result.outcome
             if frame.problem:
                 state["problems"].setdefault(frame.problem.cause.title, str(frame.problem))
             piece.append(_record(frame, count, settings))
@@ -114,7 +110,7 @@ def _record(frame: Frame[Job], candidates: int, settings: Settings) -> Records:
     record["command"], record["command_source"] = capture.command.value, capture.command_source
     for name in "frame", "child_frame", "pose", "velocity", "acceleration":
         record[name] = getattr(ego, name)
-    if frame.result and isinstance(plan := frame.result.outcome, Plan):
+    if frame.result and (plan := frame.result.plan):
         record["latency"] = frame.result.latency
         own, used = slice(len(plan.proposals.logits)), slice(len(plan.faults))
         record["candidates"][used], record["logits"][used] = plan.proposals.with_searched()

@@ -23,9 +23,10 @@ if TYPE_CHECKING:
 @dataclass
 class Job:
     capture: Capture
-    observation: Observation | None  # until it has an outcome
+    observation: Observation | None  # until the job has ended
     latency: float  # [s] its share of the work from decoding to the choice
-    outcome: Plan | Problem | None = None
+    plan: Plan | None = None
+    problem: Problem | None = None  # why it ended without one
 
 
 class Pipeline:
@@ -54,15 +55,14 @@ class Pipeline:
         return job
 
     def settle(self, frames: Iterable[Frame[Job]]) -> Iterator[Frame[Job]]:
-        """The same frames in order, each once its job has an outcome."""
+        """The same frames in order, each once its job has ended, and with that job's problem."""
         waiting: deque[Frame[Job]] = deque()
         for frame in frames:
             waiting.append(frame)
-            while waiting and (not (job := waiting[0].result) or job.outcome):
-                yield waiting.popleft()
+            yield from _ended(waiting)
         self._advance()  # starts what is left
         self._advance()  # and ends it
-        yield from waiting
+        yield from _ended(waiting)
 
     def _advance(self) -> None:
         jobs, finish = self._running
@@ -87,8 +87,17 @@ class Pipeline:
         start, job.observation = time.perf_counter(), None
         previous = self._latest.seen_from(capture) if self._latest else None
         try:
-            job.outcome = choose(proposals, ego.velocity[0], settings, previous)
-            self._latest = Planned(capture, job.outcome)
+            job.plan = choose(proposals, ego.velocity[0], settings, previous)
+            self._latest = Planned(capture, job.plan)
         except Refusal as refusal:
-            job.outcome = refusal.problem
+            job.problem = refusal.problem
         job.latency += sum(proposals.timings.values()) + time.perf_counter() - start
+
+
+def _ended(waiting: deque[Frame[Job]]) -> Iterator[Frame[Job]]:
+    while waiting:
+        if job := waiting[0].result:
+            if job.observation:
+                return
+            waiting[0].problem = job.problem
+        yield waiting.popleft()

@@ -12,7 +12,7 @@ from drivor_ros.observation import PIXEL_MEAN, Floats, Image
 # What the camera cannot see gets the colour that normalises to zero. Smeared or mirrored borders
 # would show road and cars that are not there.
 FILL = tuple(round(255 * level) for level in PIXEL_MEAN)
-_BLUR = 0.3  # [target px] the deviation that comes nearest to the resize of training
+_BLUR = 0.3  # [target px] the blur's deviation: about as sharp as the resize of training
 _SPARE = 1.3  # source pixels for each target pixel: with fewer, interpolation blurs
 _GRID_STEP = 8  # [px] the map is exact on this grid and linear in between
 

@@ -29,7 +29,7 @@ class EagerBackend:
     @torch.no_grad()
     def run(self, images: Sequence[Image], ego: Floats) -> Proposals:
         start = time.perf_counter()
-        resized = [self.resize(as_tensor(image).to(self.device)) for image in images]
+        resized = [self.prepare(image) for image in images]
         after_resize = time.perf_counter()
         scene = self.encode(resized)
         after_encoder = time.perf_counter()
@@ -47,7 +47,7 @@ class EagerBackend:
         """Several frames' images, frame by frame. A GPU works on until the result is asked for."""
         start = time.perf_counter()
         states = torch.from_numpy(egos).to(self.device)  # first: an upload waits for the GPU
-        resized = [self.resize(as_tensor(image).to(self.device)) for image in images]
+        resized = [self.prepare(image) for image in images]
         scenes = self.encode_batch(resized).unflatten(0, (len(egos), -1))
         outputs, starting = (*self.decoder(scenes, states), scenes), time.perf_counter() - start
 
@@ -60,6 +60,10 @@ class EagerBackend:
             ]
 
         return finish
+
+    def prepare(self, image: Image) -> Tensor:
+        """On the device, at the network's size."""
+        return self.resize(as_tensor(image).to(self.device))
 
     def resize(self, image: Tensor) -> Tensor:
         return (resize if image.is_cpu else resize_in_float)(image, self.image_size)
@@ -90,7 +94,7 @@ class EagerBackend:
 
     @torch.no_grad()
     def attention(self, index: int, image: Image) -> Floats:
-        resized = self.resize(as_tensor(image).to(self.device))
+        resized = self.prepare(image)
         with self._autocast():
             return (
                 self.encoder.attention(resized[None], self.registers[index])[0]

@@ -91,6 +91,13 @@ def test_batches_give_the_same_choices(drivor, first_run, sim_bags, tmp_path, qu
     assert "batches of 7" in (tmp_path / "summary.json").read_text()
 
 
+@pytest.mark.parametrize("batch", [1, 3])
+def test_a_frame_without_a_drivable_candidate_says_so(drivor, tiny, tmp_path, batch):
+    bag, out = save_bag(tmp_path / "bag", drive(Motion(30), frames=4)), tmp_path / "out"
+    drivor("eval", bag, "--checkpoint", tiny, "--precision", "fp32", "--out", out, "--batch", batch)
+    assert [row["outcome"] for row in rows(out)] == ["No drivable candidate"] * 4
+
+
 def test_an_interrupted_run_resumes(drivor, sim_bags, tmp_path, monkeypatch, quick):
     write_config(tmp_path / "a.yaml", {"checkpoint": "demo", "steadiness": 10, "search": True}, "")
     words = "eval", sim_bags[0], "--config", tmp_path / "a.yaml", "--out"

@@ -131,6 +131,7 @@ def test_a_resumed_run_matches_an_unbroken_one_and_frozen_weights_stay(
     for name, before in load_checkpoint(tiny).network.state_dict().items():
         frozen = name.startswith("encoder.vit.") and ".linear_" not in name
         assert torch.equal(before, whole.network.state_dict()[name]) == frozen, name
+    assert whole.rig["left"].position == default_rig()["left"].position
     assert {"validation/ade", "validation/pdms"} <= figures.keys()
     assert list((tmp_path / "whole/curves").glob("events.*"))
 
