@@ -5,7 +5,7 @@ import re
 import textwrap
 from pathlib import Path
 
-from drivor_ros.problems import Cause
+from drivor_ros.core.problems import Cause
 from drivor_ros.settings.file import FORMAT_VERSION
 from drivor_ros.settings.schema import Settings
 from drivor_ros.settings.section import entries

@@ -13,9 +13,9 @@ import numpy as np
 from matplotlib.figure import Figure
 from scipy.stats import bootstrap
 
-from drivor_ros.camera import read_rig
+from drivor_ros.core.camera import read_rig
+from drivor_ros.core.parallel import map_jobs
 from drivor_ros.evaluation.plots import png
-from drivor_ros.parallel import map_jobs
 from drivor_ros.settings.file import make_settings
 from drivor_ros.settings.styles import STYLES
 from drivor_ros.sim.episodes import Trial, run_episode, summarise

@@ -5,11 +5,12 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Self
 
-from drivor_ros.model.checkpoint import load_checkpoint
-from drivor_ros.observation import Command, Image, Observation
+from drivor_ros.core.arrays import Image
+from drivor_ros.core.observation import Command, Observation
+from drivor_ros.network.checkpoint import load_checkpoint
+from drivor_ros.network.engine import Engine
+from drivor_ros.pipeline.inference import propose
 from drivor_ros.planning.plan import Plan, choose, rerank
-from drivor_ros.proposing import propose
-from drivor_ros.runtime.engine import Engine
 from drivor_ros.settings.file import load_settings
 from drivor_ros.settings.schema import Settings
 

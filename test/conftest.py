@@ -50,8 +50,8 @@ def tiny(tmp_path_factory) -> Path:
 
 @pytest.fixture(scope="session")
 def tiny_engine(tiny):
-    from drivor_ros.model.checkpoint import load_checkpoint
-    from drivor_ros.runtime.engine import Engine
+    from drivor_ros.network.checkpoint import load_checkpoint
+    from drivor_ros.network.engine import Engine
 
     return Engine(load_checkpoint(tiny), "cpu", "fp32")
 

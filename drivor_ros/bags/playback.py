@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from drivor_ros.bags.reader import Bag
+from drivor_ros.core.stamps import SECOND, stamp_of
 from drivor_ros.errors import BagError
 from drivor_ros.inputs.channels import ODOMETRY, Channel
-from drivor_ros.stamps import SECOND, stamp_of
 
 _CLOCK = "/clock"
 

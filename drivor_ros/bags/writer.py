@@ -17,9 +17,9 @@ from rosbags.interfaces import (
 from rosbags.rosbag2 import StoragePlugin, Writer
 
 from drivor_ros.bags.types import standard_types
+from drivor_ros.core.observation import CAMERAS
 from drivor_ros.errors import BagError
 from drivor_ros.inputs.channels import channels
-from drivor_ros.observation import CAMERAS
 from drivor_ros.settings.schema import Settings
 
 Write = Callable[[str, int, Any], None]  # topic, log time [ns], a message of `bag_type`

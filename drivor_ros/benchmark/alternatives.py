@@ -11,16 +11,16 @@ from torch import Tensor
 from torch.nn.attention import SDPBackend
 
 from drivor_ros.benchmark.timing import repeated
+from drivor_ros.core.observation import Observation
 from drivor_ros.errors import first_line
 from drivor_ros.inputs.images import decode_file
-from drivor_ros.messages.sensors import encode_jpeg
-from drivor_ros.observation import Observation
+from drivor_ros.network.backends.cuda import Graph
+from drivor_ros.network.backends.eager import EagerBackend
+from drivor_ros.network.engine import Engine
+from drivor_ros.network.parity import probe
+from drivor_ros.pipeline.inference import add_search
 from drivor_ros.planning.plan import choose
-from drivor_ros.proposing import add_search
-from drivor_ros.runtime.cuda import Graph
-from drivor_ros.runtime.eager import EagerBackend
-from drivor_ros.runtime.engine import Engine
-from drivor_ros.runtime.parity import probe
+from drivor_ros.ros.messages.sensors import encode_jpeg
 from drivor_ros.settings.schema import Settings
 
 Action = Callable[[], object]

@@ -13,11 +13,11 @@ import PIL.Image
 
 from drivor_ros.benchmark.networks import SMALL, timing_file
 from drivor_ros.benchmark.timing import repeated, seconds
+from drivor_ros.core.observation import CAMERAS
 from drivor_ros.errors import DrivorError
 from drivor_ros.evaluation.records import Run
-from drivor_ros.model.checkpoint import training_view
-from drivor_ros.observation import CAMERAS
-from drivor_ros.runtime.parity import probe
+from drivor_ros.network.checkpoint import training_view
+from drivor_ros.network.parity import probe
 from drivor_ros.settings.file import write_config
 from drivor_ros.sim.record import record_expert
 

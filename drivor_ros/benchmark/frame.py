@@ -9,12 +9,12 @@ import torch
 
 from drivor_ros.benchmark import references
 from drivor_ros.benchmark.timing import seconds, summary
-from drivor_ros.observation import Observation, Proposals
+from drivor_ros.core.observation import Observation, Proposals
+from drivor_ros.core.problems import Refusal
+from drivor_ros.network.backends.eager import EagerBackend
+from drivor_ros.network.engine import Engine
+from drivor_ros.network.parity import ALLOWED_IN_16_BITS, ALLOWED_IN_FP32, Deviation, probe
 from drivor_ros.planning.plan import choose
-from drivor_ros.problems import Refusal
-from drivor_ros.runtime.eager import EagerBackend
-from drivor_ros.runtime.engine import Engine
-from drivor_ros.runtime.parity import ALLOWED_IN_16_BITS, ALLOWED_IN_FP32, Deviation, probe
 from drivor_ros.settings.schema import Settings
 
 _ROUNDS = 3  # ours and the references take turns, so that a busy spell hits both

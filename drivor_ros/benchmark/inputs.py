@@ -12,16 +12,17 @@ import PIL.Image
 
 from drivor_ros.bags.types import bag_type
 from drivor_ros.benchmark.timing import repeated
-from drivor_ros.camera import NUPLAN_RIG, Lens
+from drivor_ros.core.arrays import Image
+from drivor_ros.core.camera import NUPLAN_RIG, Lens
+from drivor_ros.core.observation import CAMERAS, Command
 from drivor_ros.inputs.calibration import Calibration
 from drivor_ros.inputs.collector import Capture
 from drivor_ros.inputs.ego import EgoState
 from drivor_ros.inputs.observer import Observer
-from drivor_ros.messages import sensors
-from drivor_ros.model.architecture import Architecture
-from drivor_ros.observation import CAMERAS, Command, Image
-from drivor_ros.runtime.parity import probe
-from drivor_ros.runtime.resize import as_tensor, resize
+from drivor_ros.network.architecture import Architecture
+from drivor_ros.network.backends.resize import as_tensor, resize
+from drivor_ros.network.parity import probe
+from drivor_ros.ros.messages import sensors
 from drivor_ros.settings.schema import Settings
 
 SIZES = ((640, 480), (1280, 720), (1920, 1080), (2880, 1860), (3840, 2160))

@@ -5,10 +5,10 @@ from typing import Any
 
 import torch
 
-from drivor_ros.camera import NUPLAN_RIG
-from drivor_ros.model.architecture import Architecture
-from drivor_ros.model.checkpoint import save_checkpoint
-from drivor_ros.model.network import Network
+from drivor_ros.core.camera import NUPLAN_RIG
+from drivor_ros.network.architecture import Architecture
+from drivor_ros.network.checkpoint import save_checkpoint
+from drivor_ros.network.model import Network
 
 SMALL = Architecture(
     image_size=(224, 112),

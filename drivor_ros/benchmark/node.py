@@ -15,15 +15,15 @@ from rclpy.node import Node
 
 from drivor_ros.benchmark import sensor
 from drivor_ros.benchmark.timing import summary
+from drivor_ros.core.observation import CAMERAS
+from drivor_ros.core.stamps import SECOND, stamp_of
 from drivor_ros.errors import DrivorError
-from drivor_ros.messages.markers import MARKERS_TYPE
-from drivor_ros.messages.plan import PATH_TYPE, PLAN_TYPE
-from drivor_ros.observation import CAMERAS
 from drivor_ros.ros.children import python_module
+from drivor_ros.ros.messages.markers import MARKERS_TYPE
+from drivor_ros.ros.messages.plan import PATH_TYPE, PLAN_TYPE
 from drivor_ros.ros.remote import RemoteNode
 from drivor_ros.ros.session import isolate, ros_node
 from drivor_ros.ros.types import is_installed, ros_type
-from drivor_ros.stamps import SECOND, stamp_of
 
 _NODE = f"{sensor.NAMESPACE}/drivor"
 _KILL_EVERY = 20  # [s]

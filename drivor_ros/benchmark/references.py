@@ -9,10 +9,10 @@ import timm
 import torch
 
 from drivor_ros.benchmark.timing import seconds
-from drivor_ros.model.architecture import Architecture
-from drivor_ros.model.network import Network
-from drivor_ros.observation import Observation
-from drivor_ros.runtime.eager import DTYPES
+from drivor_ros.core.observation import Observation
+from drivor_ros.network.architecture import Architecture
+from drivor_ros.network.backends.eager import DTYPES
+from drivor_ros.network.model import Network
 
 
 def encoder_flop(architecture: Architecture) -> float:

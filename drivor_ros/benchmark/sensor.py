@@ -10,11 +10,11 @@ from contextlib import suppress
 import numpy as np
 from rclpy.qos import qos_profile_sensor_data
 
-from drivor_ros.geometry import planar
-from drivor_ros.messages import basic, sensors
+from drivor_ros.core.geometry import planar
+from drivor_ros.core.stamps import SECOND
+from drivor_ros.ros.messages import basic, sensors
 from drivor_ros.ros.session import ros_node
 from drivor_ros.ros.types import ros_type
-from drivor_ros.stamps import SECOND
 
 NAMESPACE = "/bench"
 _SPEED = 5.0  # [m/s]

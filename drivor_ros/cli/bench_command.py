@@ -12,7 +12,7 @@ from drivor_ros.cli import options
 from drivor_ros.errors import EngineError
 
 if TYPE_CHECKING:
-    from drivor_ros.runtime.engine import Engine
+    from drivor_ros.network.engine import Engine
 
 _EPILOG = """\
   frame   four 1920x1080 images to a plan, beside plain PyTorch and the hardware's limit
@@ -59,7 +59,7 @@ def _print(result: dict[str, Any]) -> None:
 
 def _checkpoint(arguments: Namespace, folder: Path, *, small: bool = False) -> str:
     from drivor_ros.benchmark.networks import SMALL, timing_file
-    from drivor_ros.model.architecture import Architecture
+    from drivor_ros.network.architecture import Architecture
 
     named = options.given_values(arguments).get("checkpoint")
     return named or timing_file(SMALL if small else Architecture(), folder)
@@ -86,7 +86,7 @@ def _frame(arguments: Namespace, folder: Path) -> dict[str, Any]:
 def _gpu(arguments: Namespace, folder: Path) -> dict[str, Any]:
     from drivor_ros.benchmark.alternatives import measure_alternatives
     from drivor_ros.benchmark.frame import measure_frame
-    from drivor_ros.runtime.engine import choose_device
+    from drivor_ros.network.engine import choose_device
 
     settings = options.settings(arguments)
     if choose_device(settings.device).type != "cuda":

@@ -18,9 +18,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from drivor_ros.demo.drive import drive
     from drivor_ros.evaluation.run import evaluate
-    from drivor_ros.truth.frames import Window
+    from drivor_ros.evaluation.truth.recording import Window
+    from drivor_ros.sim.demo import drive
 
     settings = options.settings(arguments)
     numbered = (Path("drivor_demo", str(number)) for number in count(1))

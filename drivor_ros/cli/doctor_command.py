@@ -20,10 +20,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
+    from drivor_ros.core.problems import Severity
     from drivor_ros.doctor.examine import examine
     from drivor_ros.doctor.guess import guess_settings
-    from drivor_ros.model.checkpoint import training_view
-    from drivor_ros.problems import Severity
+    from drivor_ros.network.checkpoint import training_view
     from drivor_ros.settings.file import write_config
 
     settings = options.settings(arguments)
@@ -65,8 +65,8 @@ def _survey(arguments: Namespace) -> "Survey":
         if others:
             survey.notes.append(f"Of {len(others) + 1} bags, only {first} was examined")
         return survey
+    from drivor_ros.doctor.live import survey_graph
     from drivor_ros.ros.session import ros_node
-    from drivor_ros.ros.survey import survey_graph
 
     with ros_node("drivor_doctor", arguments.ros_args) as node:
         return survey_graph(node, arguments.duration)

@@ -32,7 +32,7 @@ def run(arguments: Namespace) -> int:
     from drivor_ros.bags.reader import find_bags
     from drivor_ros.evaluation.run import evaluate
     from drivor_ros.evaluation.summary import Requirement
-    from drivor_ros.truth.frames import Window
+    from drivor_ros.evaluation.truth.recording import Window
 
     if not 0 <= arguments.start <= arguments.end:
         raise InputError("--start must lie between 0 and --end")

@@ -28,9 +28,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     if max(arguments.size or [1]) > _MAX_SIDE:
         raise InputError(f"a side of --size may be at most {_MAX_SIDE}")
-    from drivor_ros.files import atomic_write
-    from drivor_ros.model.checkpoint import load_checkpoint
-    from drivor_ros.runtime.export import export_onnx
+    from drivor_ros.core.files import atomic_write
+    from drivor_ros.network.checkpoint import load_checkpoint
+    from drivor_ros.network.export import export_onnx
 
     settings = options.settings(arguments)
     if settings.precision == "bf16":

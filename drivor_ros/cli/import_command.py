@@ -16,7 +16,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     from tqdm import tqdm
 
-    from drivor_ros.importers import argoverse, navsim
+    from drivor_ros.bags.importers import argoverse, navsim
 
     logs = []
     for given in arguments.logs:

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from drivor_ros.cli import options
+from drivor_ros.core.startup import lasting_objects
 from drivor_ros.errors import EngineError, InputError
-from drivor_ros.startup import lasting_objects
 
 if TYPE_CHECKING:
-    from drivor_ros.observation import Image
+    from drivor_ros.core.arrays import Image
 
 _SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff")
 
@@ -32,7 +32,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     import numpy as np
 
-    from drivor_ros.observation import CAMERAS, POSE_INTERVAL, SUB_SCORES, Command, Observation
+    from drivor_ros.core.observation import CAMERAS, POSE_INTERVAL, SUB_SCORES, Command, Observation
     from drivor_ros.planning.scores import probabilities, totals
 
     settings = options.settings(arguments)
@@ -44,8 +44,8 @@ def run(arguments: Namespace) -> None:
     observation = Observation(images, arguments.velocity, arguments.acceleration, command)
 
     with lasting_objects():
+        from drivor_ros.pipeline.inference import propose
         from drivor_ros.planner import load_engine
-        from drivor_ros.proposing import propose
 
     proposals = propose(
         load_engine(settings), observation, settings.updated({"search": arguments.search})

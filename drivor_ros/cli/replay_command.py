@@ -18,8 +18,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     from drivor_ros.bags.reader import Bag
+    from drivor_ros.bags.replay import Replay
     from drivor_ros.ros.remote import RemoteNode
-    from drivor_ros.ros.replay import Replay
     from drivor_ros.ros.session import ros_node
 
     with Bag(arguments.bag) as bag, ros_node("drivor_replay", arguments.ros_args) as node:

@@ -50,14 +50,14 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from drivor_ros.camera import read_rig
+    from drivor_ros.core.camera import read_rig
     from drivor_ros.sim.sensors import default_rig
 
     arguments.action(arguments, read_rig(arguments.rig) if arguments.rig else default_rig())
 
 
 def _record(arguments: Namespace, rig: Any) -> None:
-    from drivor_ros.parallel import map_jobs
+    from drivor_ros.core.parallel import map_jobs
     from drivor_ros.sim.record import record_expert
 
     shared = {name: getattr(arguments, name) for name in ("seconds", "rate", "density", "rough")}
@@ -67,7 +67,7 @@ def _record(arguments: Namespace, rig: Any) -> None:
 
 
 def _drive(arguments: Namespace, rig: Any) -> None:
-    from drivor_ros.parallel import map_jobs
+    from drivor_ros.core.parallel import map_jobs
     from drivor_ros.sim.episodes import Trial, run_episode, summarise
 
     settings = options.settings(arguments)
@@ -86,6 +86,6 @@ def _drive(arguments: Namespace, rig: Any) -> None:
 
 
 def _node(arguments: Namespace, rig: Any) -> None:
-    from drivor_ros.demo.sim_node import run_sim_node
+    from drivor_ros.sim.ros_link import run_sim_node
 
     run_sim_node(arguments.seeds, arguments.seconds, arguments.density, rig, arguments.ros_args)

@@ -21,10 +21,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
+    from drivor_ros.core.files import atomic_write
+    from drivor_ros.core.observation import SUB_SCORES
     from drivor_ros.evaluation.records import Run
     from drivor_ros.evaluation.tune import PDMS, load_frames, trade_plot, tune
-    from drivor_ros.files import atomic_write
-    from drivor_ros.observation import SUB_SCORES
     from drivor_ros.settings.file import write_config
 
     if arguments.trials > _MAX_TRIALS:

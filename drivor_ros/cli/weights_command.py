@@ -24,7 +24,7 @@ def run(arguments: Namespace) -> None:
 
 
 def _list(_: Namespace) -> None:
-    from drivor_ros.model.catalogue import DEMO, RELEASES
+    from drivor_ros.network.catalogue import DEMO, RELEASES
 
     for name, release in RELEASES.items():
         state = "at" if release.path.exists() else "not yet downloaded to"
@@ -34,13 +34,13 @@ def _list(_: Namespace) -> None:
 
 
 def _fetch(arguments: Namespace) -> None:
-    from drivor_ros.model.catalogue import locate
+    from drivor_ros.network.catalogue import locate
 
     print(locate(arguments.name))
 
 
 def _convert(arguments: Namespace) -> None:
-    from drivor_ros.model.checkpoint import load_checkpoint, save_checkpoint
+    from drivor_ros.network.checkpoint import load_checkpoint, save_checkpoint
 
     checkpoint = load_checkpoint(arguments.checkpoint)
     save_checkpoint(arguments.out, checkpoint.network, checkpoint.rig, overwrite=arguments.force)

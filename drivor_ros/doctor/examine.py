@@ -3,15 +3,15 @@
 from collections import Counter
 from collections.abc import Mapping
 
-from drivor_ros.camera import Camera
+from drivor_ros.core.camera import Camera
+from drivor_ros.core.problems import Cause, Problem, Refusal
 from drivor_ros.doctor.survey import Survey
 from drivor_ros.inputs.channels import channels
 from drivor_ros.inputs.collector import Capture, Collector, Outcome
 from drivor_ros.inputs.observer import Observer
-from drivor_ros.problems import Cause, Problem, Refusal
+from drivor_ros.pipeline.status import Status, input_statuses
+from drivor_ros.pipeline.supervisor import Supervisor
 from drivor_ros.settings.schema import Settings
-from drivor_ros.status import Status, input_statuses
-from drivor_ros.supervisor import Supervisor
 
 _TOLERATED = 0.25  # the share of frames that may be lost, as while the inputs start
 

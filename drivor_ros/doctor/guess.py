@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from drivor_ros.camera import Camera
+from drivor_ros.core.camera import Camera
+from drivor_ros.core.stamps import stamp_of
 from drivor_ros.doctor.survey import Survey, is_input
 from drivor_ros.inputs import channels
 from drivor_ros.inputs.transforms import TransformTree
 from drivor_ros.settings.schema import CameraSettings, Settings
-from drivor_ros.stamps import stamp_of
 
 _MAX_ANGLE = np.radians(40)  # between a camera and the training one that it stands for
 _SYNONYMS = {

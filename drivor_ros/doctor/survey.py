@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from drivor_ros.bags.playback import play
 from drivor_ros.bags.reader import Bag
+from drivor_ros.core.stamps import nanoseconds
 from drivor_ros.inputs import channels
-from drivor_ros.stamps import nanoseconds
 
 INPUT_TYPES = {
     *channels.IMAGE_TYPES,

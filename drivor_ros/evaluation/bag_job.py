@@ -8,9 +8,10 @@ import numpy as np
 from tqdm import tqdm
 
 from drivor_ros.bags.reader import Bag
+from drivor_ros.core.observation import CAMERAS, POSE_COUNT
 from drivor_ros.errors import DrivorError, first_line
+from drivor_ros.evaluation.batches import Job, Pipeline
 from drivor_ros.evaluation.measures import all_paths
-from drivor_ros.evaluation.pipeline import Job, Pipeline
 from drivor_ros.evaluation.records import (
     DRIVER,
     NO_IMAGES,
@@ -20,12 +21,11 @@ from drivor_ros.evaluation.records import (
     blank_record,
     restore,
 )
+from drivor_ros.evaluation.scoring.pdms import score
+from drivor_ros.evaluation.truth.recording import Frame, Recording, Window
 from drivor_ros.inputs.channels import IMAGE_TYPES
-from drivor_ros.observation import CAMERAS, POSE_COUNT
-from drivor_ros.scoring.pdms import score
+from drivor_ros.pipeline.supervisor import Planned
 from drivor_ros.settings.schema import Settings
-from drivor_ros.supervisor import Planned
-from drivor_ros.truth.frames import Frame, Recording, Window
 
 _PIECE_FRAMES, _PIECE_SECONDS = 200, 15.0  # whichever comes first
 

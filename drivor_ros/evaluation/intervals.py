@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.stats import t as student
 
-from drivor_ros.observation import Floats
+from drivor_ros.core.arrays import Floats
 
 BLOCK = 15.0  # [s] much longer than a plan's 4 s, so that blocks are nearly independent
 _LEAST_BLOCKS = 3

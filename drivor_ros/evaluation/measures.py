@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from drivor_ros.core.arrays import Floats
+from drivor_ros.core.geometry import flatten, wrap
+from drivor_ros.core.observation import POSE_COUNT, POSE_INTERVAL, SUB_SCORES
+from drivor_ros.core.stamps import SECOND
 from drivor_ros.evaluation.records import BASELINE, DRIVER, FIRST_CANDIDATE, PLANNED, Records
-from drivor_ros.geometry import flatten, wrap
-from drivor_ros.observation import POSE_COUNT, POSE_INTERVAL, SUB_SCORES, Floats
+from drivor_ros.evaluation.scoring.pdms import pdms
+from drivor_ros.planning.rules.steadiness import previous_plan, sideways_jump
 from drivor_ros.planning.scores import probabilities, totals
-from drivor_ros.planning.steadiness import previous_plan, sideways_jump
-from drivor_ros.scoring.pdms import pdms
-from drivor_ros.stamps import SECOND
 
 Table = dict[str, NDArray[Any]]  # columns, one row for each frame
 AGENTS = ("planner", "constant_velocity", "driver", "best_candidate", "random_candidate")

@@ -6,13 +6,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from drivor_ros.bags.reader import Bag
+from drivor_ros.core.arrays import Image
+from drivor_ros.core.observation import CAMERAS, POSE_COUNT
 from drivor_ros.evaluation.measures import Table
 from drivor_ros.evaluation.records import PLANNED, BagOutputs, Run, restore
+from drivor_ros.evaluation.top_down import top_down
+from drivor_ros.evaluation.truth.recording import Recording
 from drivor_ros.inputs.observer import Observer
-from drivor_ros.observation import CAMERAS, POSE_COUNT, Image
-from drivor_ros.pictures import camera_view
-from drivor_ros.top_down import top_down
-from drivor_ros.truth.frames import Recording
+from drivor_ros.ros.pictures import camera_view
 
 _COUNT = 6
 _APART = 3.0  # [s] neighbouring frames would show one moment many times
@@ -63,7 +64,7 @@ def _draw(
     """Images are not kept in an evaluation, so the bag is read once more."""
     settings, observer = run.settings, None
     if with_cameras:
-        from drivor_ros.model.checkpoint import training_view
+        from drivor_ros.network.checkpoint import training_view
         from drivor_ros.planner import shared_engine
 
         rig, size = training_view(settings.checkpoint)

@@ -9,15 +9,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from drivor_ros.files import atomic_write
+from drivor_ros.core.files import atomic_write
+from drivor_ros.core.observation import POSE_COUNT, SUB_SCORES, Command, Proposals
+from drivor_ros.core.run_folder import read_manifest
+from drivor_ros.evaluation.truth.recording import Window
 from drivor_ros.inputs.collector import Capture
 from drivor_ros.inputs.ego import EgoState
-from drivor_ros.manifest import read_manifest
-from drivor_ros.observation import POSE_COUNT, SUB_SCORES, Command, Proposals
+from drivor_ros.pipeline.supervisor import Planned
 from drivor_ros.planning.plan import choose
 from drivor_ros.settings.schema import Settings
-from drivor_ros.supervisor import Planned
-from drivor_ros.truth.frames import Window
 
 Records = NDArray[Any]
 PLANNED, NO_IMAGES = "planned", "No images"

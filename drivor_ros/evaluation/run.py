@@ -14,21 +14,21 @@ from numpy.typing import NDArray
 from drivor_ros.bags.reader import fingerprint
 from drivor_ros.bags.types import bag_type
 from drivor_ros.bags.writer import write_bag
+from drivor_ros.core.files import atomic_write
+from drivor_ros.core.geometry import rigid, xyz
+from drivor_ros.core.run_folder import claim_folder, release_folder
 from drivor_ros.errors import BagError
 from drivor_ros.evaluation.bag_job import try_bag
 from drivor_ros.evaluation.measures import Table, frame_table, join
 from drivor_ros.evaluation.records import PLANNED, BagOutputs, Run, restore
 from drivor_ros.evaluation.report import render_report
 from drivor_ros.evaluation.summary import prediction_quality, summarise
-from drivor_ros.files import atomic_write
-from drivor_ros.geometry import rigid, xyz
-from drivor_ros.manifest import claim_folder, release_folder
-from drivor_ros.messages.markers import markers_message
-from drivor_ros.messages.plan import path_message
-from drivor_ros.messages.sensors import transforms
-from drivor_ros.model.catalogue import RELEASES, locate, sha256_of
+from drivor_ros.evaluation.truth.recording import Window
+from drivor_ros.network.catalogue import RELEASES, locate, sha256_of
+from drivor_ros.ros.messages.markers import markers_message
+from drivor_ros.ros.messages.plan import path_message
+from drivor_ros.ros.messages.sensors import transforms
 from drivor_ros.settings.schema import Settings
-from drivor_ros.truth.frames import Window
 
 
 def evaluate(

@@ -9,11 +9,11 @@ from typing import Any, Self
 
 import numpy as np
 
+from drivor_ros.core.observation import SUB_SCORES
+from drivor_ros.core.run_folder import FORMAT_VERSION
 from drivor_ros.errors import InputError
 from drivor_ros.evaluation.measures import AGENTS, Table, path_measures, predictions
 from drivor_ros.evaluation.records import FIRST_CANDIDATE, PLANNED, Records, blank_record
-from drivor_ros.manifest import FORMAT_VERSION
-from drivor_ros.observation import SUB_SCORES
 
 _BINS = 200
 _DIGITS = 9  # beyond them, the pieces' sizes and the number of threads would show

@@ -8,12 +8,12 @@ import numpy as np
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
+from drivor_ros.core.arrays import Floats
 from drivor_ros.errors import InputError
 from drivor_ros.evaluation.intervals import BLOCK, blocks_of, mean_and_margin
 from drivor_ros.evaluation.measures import path_measures, predictions, select
 from drivor_ros.evaluation.plots import COLOURS, png
 from drivor_ros.evaluation.records import BASELINE, FIRST_CANDIDATE, PLANNED, Run
-from drivor_ros.observation import Floats
 from drivor_ros.planning.scores import TTC
 from drivor_ros.settings.styles import STYLES
 

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from drivor_ros.geometry import xyz
+from drivor_ros.core.arrays import Floats
+from drivor_ros.core.geometry import xyz
+from drivor_ros.core.problems import Cause, Problem
+from drivor_ros.core.stamps import nanoseconds, stamp_of
 from drivor_ros.inputs.ego import MAX_ACCELERATION
-from drivor_ros.observation import Floats
-from drivor_ros.problems import Cause, Problem
-from drivor_ros.stamps import nanoseconds, stamp_of
 
 _MAX_AGE = nanoseconds(0.2)
 

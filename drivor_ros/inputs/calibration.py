@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from pydantic import ValidationError
 
-from drivor_ros.camera import Lens, Vector, optical_rotation
+from drivor_ros.core.arrays import Floats
+from drivor_ros.core.camera import Lens, Vector, optical_rotation
+from drivor_ros.core.geometry import xyz
 from drivor_ros.errors import InputError, describe_fault
-from drivor_ros.geometry import xyz
 from drivor_ros.inputs.transforms import TransformTree
-from drivor_ros.observation import Floats
 from drivor_ros.settings.schema import Settings
 
 _MODELS = {

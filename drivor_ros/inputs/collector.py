@@ -4,6 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from drivor_ros.core.arrays import Floats
+from drivor_ros.core.observation import Command
+from drivor_ros.core.problems import Cause, Problem, Refusal
+from drivor_ros.core.stamps import SECOND, nanoseconds, stamp_of
 from drivor_ros.errors import InputError
 from drivor_ros.inputs.acceleration import MeasuredAcceleration
 from drivor_ros.inputs.calibration import Calibration, calibrate
@@ -15,10 +19,7 @@ from drivor_ros.inputs.odometry import OdometryHistory, read_odometry
 from drivor_ros.inputs.sync import FRONT, Dropped, FrameSet, Synchroniser
 from drivor_ros.inputs.timeline import Stamped, Timeline
 from drivor_ros.inputs.transforms import TransformTree
-from drivor_ros.observation import Command, Floats
-from drivor_ros.problems import Cause, Problem, Refusal
 from drivor_ros.settings.schema import Settings
-from drivor_ros.stamps import SECOND, nanoseconds, stamp_of
 
 _LATE_OR_LOOPED = nanoseconds(0.3)  # a message less far behind its stream is merely late
 _CALIBRATION_WAIT = 2 * SECOND

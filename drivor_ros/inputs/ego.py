@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from drivor_ros.geometry import rigid, wrap, xyz
-from drivor_ros.inputs.odometry import OdometryHistory, Sample
-from drivor_ros.observation import Floats
-from drivor_ros.problems import Cause, Refusal
-from drivor_ros.settings.schema import Odometry, Settings
-from drivor_ros.stamps import SECOND, nanoseconds
+from drivor_ros.core.arrays import Floats
+from drivor_ros.core.geometry import rigid, wrap, xyz
+from drivor_ros.core.problems import Cause, Refusal
+from drivor_ros.core.stamps import SECOND, nanoseconds
+from drivor_ros.inputs.odometry import OdometryHistory, OdometrySample
+from drivor_ros.settings.schema import OdometrySettings, Settings
 
 LEAST_HISTORY = nanoseconds(0.08)  # with less, neither twist nor acceleration can be judged
 MAX_ACCELERATION = 20.0  # [m/s²] no tyre gives more
@@ -86,7 +86,9 @@ def ego_state(
     )
 
 
-def _check_bracket(before: Sample, after: Sample, stamp: int, settings: Odometry) -> None:
+def _check_bracket(
+    before: OdometrySample, after: OdometrySample, stamp: int, settings: OdometrySettings
+) -> None:
     if before.stamp > stamp:
         raise Refusal(
             Cause.ODOMETRY_GAP, f"it begins {(before.stamp - stamp) / SECOND:.3f} s later"
@@ -97,7 +99,7 @@ def _check_bracket(before: Sample, after: Sample, stamp: int, settings: Odometry
         raise Refusal(Cause.LOCALISATION_JUMP, "while this frame was taken")
 
 
-def _window(samples: list[Sample], stamp: int) -> _Window:
+def _window(samples: list[OdometrySample], stamp: int) -> _Window:
     columns = zip(
         *(((s.stamp - stamp) / SECOND, s.pose, s.heading, s.linear, s.angular) for s in samples),
         strict=True,
@@ -105,7 +107,7 @@ def _window(samples: list[Sample], stamp: int) -> _Window:
     return _Window(*map(np.array, columns))
 
 
-def _check_twist(window: _Window, settings: Odometry) -> None:
+def _check_twist(window: _Window, settings: OdometrySettings) -> None:
     steps = np.diff(window.times)
     # Nothing is known of the twist within a gap.
     known = steps <= max(settings.max_gap, steps.min())

@@ -3,8 +3,8 @@
 import statistics
 from collections import deque
 
-from drivor_ros.problems import Problem
-from drivor_ros.stamps import SECOND
+from drivor_ros.core.problems import Problem
+from drivor_ros.core.stamps import SECOND
 
 _ENOUGH_INTERVALS = 20
 

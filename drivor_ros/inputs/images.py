@@ -10,8 +10,8 @@ import PIL.Image
 import simplejpeg
 from numpy.typing import NDArray
 
+from drivor_ros.core.arrays import Image
 from drivor_ros.errors import InputError, first_line
-from drivor_ros.observation import Image
 
 MAX_PIXELS = 64_000_000  # twice 8K
 _BLACK = 3  # no level of a dead camera's frame is higher

@@ -4,15 +4,15 @@ from typing import Any
 
 import numpy as np
 
+from drivor_ros.core.geometry import heading_of
+from drivor_ros.core.observation import Command
+from drivor_ros.core.problems import Cause, Problem, Refusal
+from drivor_ros.core.stamps import SECOND, nanoseconds
 from drivor_ros.errors import InputError
-from drivor_ros.geometry import heading_of
 from drivor_ros.inputs.ego import EgoState
-from drivor_ros.inputs.route import MAX_POINTS, Route
 from drivor_ros.inputs.transforms import TransformTree
-from drivor_ros.observation import Command
-from drivor_ros.problems import Cause, Problem, Refusal
 from drivor_ros.settings.schema import Settings
-from drivor_ros.stamps import SECOND, nanoseconds
+from drivor_ros.world.route import MAX_POINTS, Route
 
 _MAX_TRANSFORM_AGE = 5 * SECOND
 

@@ -3,14 +3,15 @@
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 
-from drivor_ros.camera import Camera
+from drivor_ros.core.arrays import Image
+from drivor_ros.core.camera import Camera
+from drivor_ros.core.observation import CAMERAS, Observation
+from drivor_ros.core.problems import Cause, Refusal, Severity
 from drivor_ros.errors import InputError
 from drivor_ros.inputs.calibration import Calibration
 from drivor_ros.inputs.collector import Capture
 from drivor_ros.inputs.images import decode_message
 from drivor_ros.inputs.rig import Fit, fit_camera
-from drivor_ros.observation import CAMERAS, Image, Observation
-from drivor_ros.problems import Cause, Refusal, Severity
 from drivor_ros.settings.schema import Settings
 
 # The decoders and OpenCV release the interpreter's lock.

@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from drivor_ros.geometry import is_rotation, rigid, wrap, xyz, xyzw
-from drivor_ros.observation import Floats
-from drivor_ros.problems import Cause, Problem, Refusal
-from drivor_ros.settings.schema import Odometry
-from drivor_ros.stamps import SECOND
+from drivor_ros.core.arrays import Floats
+from drivor_ros.core.geometry import is_rotation, rigid, wrap, xyz, xyzw
+from drivor_ros.core.problems import Cause, Problem, Refusal
+from drivor_ros.core.stamps import SECOND
+from drivor_ros.settings.schema import OdometrySettings
 
 _KEPT = 10 * SECOND
 _MAX_SAMPLES = 20_000
@@ -23,7 +23,7 @@ _MAX_ACCELERATION = 10.0  # [m/s²] bounds what a gap can hide
 _MAX_TURN_JUMP = 0.15  # [rad]
 
 
-class Sample(NamedTuple):
+class OdometrySample(NamedTuple):
     stamp: int  # [ns]
     frame: str
     child_frame: str
@@ -34,7 +34,7 @@ class Sample(NamedTuple):
     segment: int = 0  # counts jumps: poses of different segments cannot be compared
 
 
-def read_odometry(message: Any, stamp: int, settings: Odometry) -> Sample:
+def read_odometry(message: Any, stamp: int, settings: OdometrySettings) -> OdometrySample:
     pose, twist = message.pose.pose, message.twist.twist
     parts = {"position": xyz(pose.position), "twist": xyz(twist.linear) + xyz(twist.angular)}
     for name, numbers in parts.items():
@@ -51,18 +51,20 @@ def read_odometry(message: Any, stamp: int, settings: Odometry) -> Sample:
     linear, angular = rates @ rotation if settings.twist_frame == "world" else rates
     frames = message.header.frame_id.lstrip("/"), message.child_frame_id.lstrip("/")
     heading = math.atan2(rotation[1, 0], rotation[0, 0])
-    return Sample(stamp, *frames, rigid(rotation, parts["position"]), heading, linear, angular)
+    return OdometrySample(
+        stamp, *frames, rigid(rotation, parts["position"]), heading, linear, angular
+    )
 
 
 class OdometryHistory:
-    def __init__(self, settings: Odometry) -> None:
+    def __init__(self, settings: OdometrySettings) -> None:
         self._settings = settings
-        self.samples: deque[Sample] = deque(maxlen=_MAX_SAMPLES)
+        self.samples: deque[OdometrySample] = deque(maxlen=_MAX_SAMPLES)
         # Takes a place as the first segment named it to its name now.
         self.correction: Floats = np.eye(4)
         self._last_rates: Floats | None = None  # x, y, z and heading over the previous step
 
-    def add(self, sample: Sample) -> Problem | None:
+    def add(self, sample: OdometrySample) -> Problem | None:
         """Append a newer sample. Returns the jump that it shows, if any."""
         jump = None
         if self.samples:
@@ -77,13 +79,13 @@ class OdometryHistory:
             self.samples.popleft()
         return Problem(Cause.LOCALISATION_JUMP, jump) if jump else None
 
-    def covering(self, start: int, end: int) -> list[Sample]:
+    def covering(self, start: int, end: int) -> list[OdometrySample]:
         """From the last sample at or before `start` to the first at or after `end`."""
         first = bisect.bisect_right(self.samples, start, key=attrgetter("stamp")) - 1
         last = bisect.bisect_left(self.samples, end, key=attrgetter("stamp"))
         return list(islice(self.samples, max(first, 0), last + 1))
 
-    def _find_jump(self, last: Sample, new: Sample) -> str | None:
+    def _find_jump(self, last: OdometrySample, new: OdometrySample) -> str | None:
         elapsed = (new.stamp - last.stamp) / SECOND
         step = np.append(new.pose[:3, 3] - last.pose[:3, 3], wrap(new.heading - last.heading))
         by_twist = sum(np.append(s.pose[:3, :3] @ s.linear, s.angular[2]) for s in (last, new)) / 2

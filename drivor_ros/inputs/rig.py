@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from drivor_ros.camera import Camera
+from drivor_ros.core.camera import Camera
+from drivor_ros.core.problems import Cause, Problem
 from drivor_ros.inputs.calibration import Calibration
 from drivor_ros.inputs.warp import Warp, largest_ray_angle
-from drivor_ros.problems import Cause, Problem
-from drivor_ros.settings.schema import Rig
+from drivor_ros.settings.schema import RigSettings
 
 _MAX_OFFSET = 0.75  # [m] from the training camera, before a warning
 _MAX_STRETCH = 0.02  # between the calibration's shape and the image's
@@ -29,7 +29,7 @@ def fit_camera(
     image_size: tuple[int, int],
     target: Camera,
     network_size: tuple[int, int],
-    settings: Rig,
+    settings: RigSettings,
 ) -> Fit:
     lens = calibration.lens
     if lens and abs(np.divide(*np.divide(image_size, lens.size)) - 1) > _MAX_STRETCH:

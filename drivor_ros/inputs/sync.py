@@ -4,9 +4,9 @@ from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from drivor_ros.core.problems import Cause, Problem
+from drivor_ros.core.stamps import SECOND
 from drivor_ros.inputs.timeline import Stamped
-from drivor_ros.problems import Cause, Problem
-from drivor_ros.stamps import SECOND
 
 FRONT = "front"
 MAX_FRAMES = 32  # kept for each camera

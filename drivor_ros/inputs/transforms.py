@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from drivor_ros.geometry import is_rotation, rigid, xyz, xyzw
-from drivor_ros.observation import Floats
-from drivor_ros.stamps import stamp_of
+from drivor_ros.core.arrays import Floats
+from drivor_ros.core.geometry import is_rotation, rigid, xyz, xyzw
+from drivor_ros.core.stamps import stamp_of
 
 _KEPT = 200  # for each frame
 _MAX_FRAMES = 2000

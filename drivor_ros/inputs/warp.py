@@ -6,8 +6,9 @@ import cv2
 import numpy as np
 from scipy.ndimage import zoom
 
-from drivor_ros.camera import Camera, Lens
-from drivor_ros.observation import PIXEL_MEAN, Floats, Image
+from drivor_ros.core.arrays import Floats, Image
+from drivor_ros.core.camera import Camera, Lens
+from drivor_ros.core.observation import PIXEL_MEAN
 
 # What the camera cannot see gets the colour that normalises to zero. Smeared or mirrored borders
 # would show road and cars that are not there.

@@ -2,19 +2,19 @@
 
 import numpy as np
 
-from drivor_ros.observation import POSE_COUNT, POSE_INTERVAL
+from drivor_ros.core.observation import POSE_COUNT, POSE_INTERVAL
+from drivor_ros.core.problems import Cause, Problem
+from drivor_ros.core.stamps import SECOND
 from drivor_ros.planning.plan import Plan
 from drivor_ros.planning.scores import TTC
-from drivor_ros.problems import Cause, Problem
-from drivor_ros.settings.schema import Guard
-from drivor_ros.stamps import SECOND
+from drivor_ros.settings.schema import GuardSettings
 
 _FASTER = 1.0  # [m/s]
 _NEARLY = 0.05  # of the total, for each unit of weight on its logarithms
 
 
 class CrawlWatch:
-    def __init__(self, settings: Guard) -> None:
+    def __init__(self, settings: GuardSettings) -> None:
         self._settings = settings
         self._since: int | None = None
 

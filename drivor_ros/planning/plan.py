@@ -7,12 +7,13 @@ from typing import Self
 
 import numpy as np
 
-from drivor_ros.observation import Floats, Proposals
-from drivor_ros.planning.guard import find_faults
+from drivor_ros.core.arrays import Floats
+from drivor_ros.core.observation import Proposals
+from drivor_ros.core.problems import Cause, Refusal
+from drivor_ros.planning.rules.guard import find_faults
+from drivor_ros.planning.rules.steadiness import Previous, steady_choice
 from drivor_ros.planning.scores import COLLISION, probabilities, totals
-from drivor_ros.planning.steadiness import Previous, steady_choice
 from drivor_ros.planning.trajectory import Trajectory, densify
-from drivor_ros.problems import Cause, Refusal
 from drivor_ros.settings.schema import Settings
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from drivor_ros.observation import Floats
+from drivor_ros.core.arrays import Floats
 
 COLLISION, DRIVABLE_AREA, DIRECTION, TTC, PROGRESS, COMFORT = range(6)
 _MAX_LOGIT = 80.0  # keeps every probability above 0, so that no total is 0 x -inf

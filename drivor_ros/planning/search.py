@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from drivor_ros.geometry import wrap
-from drivor_ros.observation import POSE_INTERVAL, Floats, Searched
+from drivor_ros.core.arrays import Floats
+from drivor_ros.core.geometry import wrap
+from drivor_ros.core.observation import POSE_INTERVAL, Searched
 from drivor_ros.planning.plan import Plan
 from drivor_ros.planning.scores import probabilities, totals
 

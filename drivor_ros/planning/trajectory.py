@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from drivor_ros.observation import POSE_COUNT, POSE_INTERVAL, Floats
+from drivor_ros.core.arrays import Floats
+from drivor_ros.core.observation import POSE_COUNT, POSE_INTERVAL
 
 STEP = 0.1  # [s]
 _STEPS_PER_POSE = round(POSE_INTERVAL / STEP)

@@ -1,1 +1,1 @@
-"""The node and its companions: the only importers of rclpy."""
+"""The node, and its outgoing messages."""

@@ -11,21 +11,21 @@ from typing import Any
 import numpy as np
 from rclpy.node import Node
 
+from drivor_ros.core.observation import Proposals
+from drivor_ros.core.problems import Cause, Problem, Refusal
+from drivor_ros.core.stamps import SECOND
 from drivor_ros.errors import first_line
 from drivor_ros.inputs.channels import channels
 from drivor_ros.inputs.collector import Capture, Collector, Outcome
 from drivor_ros.inputs.observer import Observer
-from drivor_ros.observation import Proposals
-from drivor_ros.problems import Cause, Problem, Refusal
-from drivor_ros.proposing import propose
+from drivor_ros.network.engine import Engine
+from drivor_ros.pipeline.inference import propose
+from drivor_ros.pipeline.status import Status, input_statuses
+from drivor_ros.pipeline.supervisor import Planned, Supervisor
 from drivor_ros.ros.outputs import Outputs, Seen
 from drivor_ros.ros.subscriptions import Subscriptions
 from drivor_ros.ros.worker import Worker
-from drivor_ros.runtime.engine import Engine
 from drivor_ros.settings.schema import Settings
-from drivor_ros.stamps import SECOND
-from drivor_ros.status import Status, input_statuses
-from drivor_ros.supervisor import Planned, Supervisor
 
 # With nothing arriving or running for this long, frames that still wait are given up. That is
 # what keeps a lock-step player from waiting for ever.

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Any
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 
-from drivor_ros.problems import Cause, Problem
+from drivor_ros.core.problems import Cause, Problem
+from drivor_ros.pipeline.status import Status
 from drivor_ros.ros.diagnostics import Diagnostics
 from drivor_ros.ros.parameters import Parameters
-from drivor_ros.status import Status
 
 if TYPE_CHECKING:
+    from drivor_ros.network.engine import Engine
     from drivor_ros.ros.loop import PlanningLoop
-    from drivor_ros.runtime.engine import Engine
 
 _WATCH_PERIOD = 0.02  # [s] bounds how late a withdrawal is
 _DISCOVERY_PERIOD = 0.2  # [s]

@@ -8,11 +8,17 @@ import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from rclpy.node import Node
 
+from drivor_ros.core.arrays import Floats, Image
+from drivor_ros.core.problems import Problem
+from drivor_ros.core.stamps import SECOND
 from drivor_ros.inputs.channels import IMAGE_TYPES
-from drivor_ros.messages.autoware import TRAJECTORY_TYPE, trajectory_message
-from drivor_ros.messages.basic import header
-from drivor_ros.messages.markers import MARKERS_TYPE, cleared_markers, markers_message
-from drivor_ros.messages.plan import (
+from drivor_ros.network.engine import Engine
+from drivor_ros.pipeline.supervisor import Planned
+from drivor_ros.planning.trajectory import brake_along
+from drivor_ros.ros.messages.autoware import TRAJECTORY_TYPE, trajectory_message
+from drivor_ros.ros.messages.basic import header
+from drivor_ros.ros.messages.markers import MARKERS_TYPE, cleared_markers, markers_message
+from drivor_ros.ros.messages.plan import (
     PATH_TYPE,
     PLAN_TYPE,
     path_message,
@@ -20,17 +26,11 @@ from drivor_ros.messages.plan import (
     withdrawn_path,
     withdrawn_plan,
 )
-from drivor_ros.messages.sensors import encode_jpeg, jpeg_image
-from drivor_ros.observation import Floats, Image
-from drivor_ros.pictures import camera_view
-from drivor_ros.planning.trajectory import brake_along
-from drivor_ros.problems import Problem
+from drivor_ros.ros.messages.sensors import encode_jpeg, jpeg_image
+from drivor_ros.ros.pictures import camera_view
 from drivor_ros.ros.types import is_installed, ros_type
 from drivor_ros.ros.worker import Worker
-from drivor_ros.runtime.engine import Engine
 from drivor_ros.settings.schema import Settings
-from drivor_ros.stamps import SECOND
-from drivor_ros.supervisor import Planned
 
 PLANNED = "planned"
 

@@ -10,8 +10,8 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter, parameter_value_to_python
 from rclpy.parameter_client import AsyncParameterClient
 
+from drivor_ros.core.observation import CAMERAS
 from drivor_ros.errors import DrivorError
-from drivor_ros.observation import CAMERAS
 from drivor_ros.settings.schema import Settings
 
 _ANSWER_TIMEOUT = 5.0  # [s]

@@ -10,9 +10,9 @@ from typing import Any
 
 from rclpy.executors import SingleThreadedExecutor
 
+from drivor_ros.core.startup import lasting_objects
 from drivor_ros.ros.node import DrivorNode
 from drivor_ros.ros.session import keep_image_buffers, ros_session
-from drivor_ros.startup import lasting_objects
 
 
 def run_node(given: Mapping[str, Any], ros_arguments: Sequence[str]) -> None:

@@ -6,13 +6,13 @@ from collections import deque
 from collections.abc import Callable, Iterable
 from typing import Generic, TypeVar
 
-Job = TypeVar("Job")
+Item = TypeVar("Item")
 
 
-class Worker(Generic[Job]):
-    def __init__(self, name: str, work: Callable[[Job], None]) -> None:
+class Worker(Generic[Item]):
+    def __init__(self, name: str, work: Callable[[Item], None]) -> None:
         self._work = work
-        self._waiting: deque[Job] = deque()
+        self._waiting: deque[Item] = deque()
         self._changed = threading.Condition()
         self._stopping = False
         self._busy_since: float | None = None
@@ -20,7 +20,7 @@ class Worker(Generic[Job]):
         self._thread = threading.Thread(target=self._run, name=name, daemon=True)
         self._thread.start()
 
-    def submit(self, jobs: Iterable[Job]) -> list[Job]:
+    def submit(self, jobs: Iterable[Item]) -> list[Item]:
         """Returns the waiting jobs that these replace."""
         with self._changed:
             replaced, self._waiting = list(self._waiting), deque(jobs)

@@ -7,8 +7,8 @@ from typing import Any
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
+from drivor_ros.core.files import atomic_write
 from drivor_ros.errors import SettingsError
-from drivor_ros.files import atomic_write
 from drivor_ros.settings.schema import Settings
 from drivor_ros.settings.section import nest
 from drivor_ros.settings.styles import CHECKPOINT_DEFAULTS

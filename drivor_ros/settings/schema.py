@@ -8,8 +8,8 @@ from typing import Any, Literal, Self
 
 from pydantic import ValidationError, field_validator, model_validator
 
+from drivor_ros.core.observation import SUB_SCORES, Command
 from drivor_ros.errors import InputError, SettingsError, first_fault
-from drivor_ros.observation import SUB_SCORES, Command
 from drivor_ros.settings.section import Section, entries, nest, setting
 from drivor_ros.settings.styles import CUSTOM, DEFAULT_STYLE, STYLES
 
@@ -83,7 +83,7 @@ class Cameras(Section):
         return camera
 
 
-class Sync(Section):
+class SyncSettings(Section):
     tolerance: float = setting(
         0.06, "Largest difference between a camera's stamp and the front camera's", "s", (0, 1)
     )
@@ -102,7 +102,7 @@ class Offset(Section):
     )
 
 
-class Odometry(Section):
+class OdometrySettings(Section):
     topic: str = setting("odom", "`nav_msgs/Odometry`, with x forward, y left and z up")
     offset: Offset = Offset()
     twist_frame: Literal["body", "world"] = setting(
@@ -117,7 +117,7 @@ class Odometry(Section):
     )
 
 
-class Acceleration(Section):
+class AccelerationSettings(Section):
     topic: str = setting(
         "acceleration",
         "`AccelWithCovarianceStamped` at the odometry's point, in its child frame, without "
@@ -128,7 +128,7 @@ class Acceleration(Section):
     )
 
 
-class Route(Section):
+class RouteSettings(Section):
     topic: str = setting("route", "`nav_msgs/Path` along the lanes' centre. Optional")
     max_distance: float = setting(
         10.0, "Further from the route than this, there is no plan", "m", (1, 1000)
@@ -140,12 +140,12 @@ class CommandSettings(Section):
     timeout: float = setting(2.0, "A command expires unless it is repeated", "s", _DURATION)
 
 
-class Transforms(Section):
+class TransformSettings(Section):
     topic: str = setting("tf", "Moving transforms. Optional")
     static_topic: str = setting("tf_static", "Fixed transforms. Optional")
 
 
-class Rig(Section):
+class RigSettings(Section):
     tolerance: float = setting(
         2.0, "A camera whose rays are all this near the training camera's is not warped", "deg",
         (0, 20),
@@ -155,7 +155,7 @@ class Rig(Section):
     )
 
 
-class Guard(Section):
+class GuardSettings(Section):
     max_speed: float = setting(60.0, "Faster candidates are discarded", "m/s", (0.1, 1000))
     max_reverse_speed: float = setting(2.0, "The same, backwards", "m/s", (0, 1000))
     max_acceleration: float = setting(
@@ -175,19 +175,19 @@ class Guard(Section):
     crawl_time: float = setting(8.0, "How long a needless crawl lasts unreported", "s", _DURATION)
 
 
-class Markers(Section):
+class MarkerSettings(Section):
     color_by: Literal[
         "total", "collision", "drivable_area", "direction", "ttc", "progress", "comfort"
     ] = setting("total", "What colours the candidates", live=True)
 
 
-class View(Section):
+class ViewSettings(Section):
     attention: bool = setting(
         False, "Show where the network looked. It runs the encoder a second time", live=True
     )
 
 
-class Autoware(Section):
+class AutowareSettings(Section):
     braking: float = setting(2.5, "Deceleration of a withdrawal's trajectory", "m/s²", (0.5, 10))
 
 
@@ -251,18 +251,18 @@ class Settings(Section):
         "straight", f"Without a route or a command: {', '.join(Command)}"
     )
     cameras: Cameras = Cameras()
-    sync: Sync = Sync()
-    odometry: Odometry = Odometry()
-    acceleration: Acceleration = Acceleration()
-    route: Route = Route()
+    sync: SyncSettings = SyncSettings()
+    odometry: OdometrySettings = OdometrySettings()
+    acceleration: AccelerationSettings = AccelerationSettings()
+    route: RouteSettings = RouteSettings()
     command: CommandSettings = CommandSettings()
-    tf: Transforms = Transforms()
-    rig: Rig = Rig()
-    guard: Guard = Guard()
+    tf: TransformSettings = TransformSettings()
+    rig: RigSettings = RigSettings()
+    guard: GuardSettings = GuardSettings()
     vehicle: Vehicle = Vehicle()
-    markers: Markers = Markers()
-    view: View = View()
-    autoware: Autoware = Autoware()
+    markers: MarkerSettings = MarkerSettings()
+    view: ViewSettings = ViewSettings()
+    autoware: AutowareSettings = AutowareSettings()
     objects: ObjectSettings = ObjectSettings()
     map: MapSettings = MapSettings()
 

@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 from scipy.stats import binomtest
 
-from drivor_ros.camera import Camera
-from drivor_ros.geometry import to_parent
-from drivor_ros.planning.steadiness import previous_plan, sideways_jump
-from drivor_ros.scoring.tracking import ACCELERATION, DT, SPEED, STEPS
+from drivor_ros.core.camera import Camera
+from drivor_ros.core.geometry import to_parent
+from drivor_ros.evaluation.scoring.tracking import STEPS
+from drivor_ros.planning.rules.steadiness import previous_plan, sideways_jump
 from drivor_ros.settings.schema import Settings
 from drivor_ros.sim.sensors import Sensors
 from drivor_ros.sim.world import World
+from drivor_ros.world.motion import ACCELERATION, DT, SPEED
 
 _LEAST_SHARE = 0.8  # of the expert's distance
 _JUDGE_EVERY = 10  # steps
@@ -85,16 +86,16 @@ def goes_on(world: World) -> bool:
 
 def _drive_with_network(world: World, trial: Trial) -> list[float]:
     from drivor_ros.planner import shared_engine  # the other drivers need no torch
-    from drivor_ros.sim.pilot import Pilot
+    from drivor_ros.sim.local_link import LocalLink
 
     sensors, jumps, previous = Sensors(world, trial.rig), [], None
-    pilot = Pilot(
+    link = LocalLink(
         sensors, shared_engine(trial.settings), trial.settings, calibrated=trial.calibrated
     )
     blank = {name: np.full_like(image, 128) for name, image in sensors.photograph().items()}
     while goes_on(world):
         pose = world.state[:3].copy()
-        plan = pilot.drive(blank if trial.driver == "blind" else sensors.photograph())
+        plan = link.drive(blank if trial.driver == "blind" else sensors.photograph())
         chosen = plan.candidates[plan.selected] if plan else None
         if chosen is not None and previous and (last := previous_plan(*previous, pose, DT)):
             jumps.append(float(sideways_jump(chosen, last)))

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from drivor_ros.geometry import to_parent
-from drivor_ros.observation import Floats
-from drivor_ros.truth.road_map import RoadMap, lane_between
+from drivor_ros.core.arrays import Floats
+from drivor_ros.core.geometry import to_parent
+from drivor_ros.world.road_map import RoadMap, lane_between
 
 SPACING = 0.5  # [m] between a line's poses
 LANE_WIDTH = 3.8  # [m]

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from drivor_ros.bags.types import bag_type
 from drivor_ros.bags.writer import DEFAULT_TOPICS, Write, write_bag
-from drivor_ros.camera import Camera
-from drivor_ros.observation import Image
-from drivor_ros.scoring.tracking import DT
+from drivor_ros.core.arrays import Image
+from drivor_ros.core.camera import Camera
 from drivor_ros.sim.sensors import Sensors
 from drivor_ros.sim.world import World
+from drivor_ros.world.motion import DT
 
 TAIL = 5.0  # [s] without cameras at the end, so that every frame has its future
 

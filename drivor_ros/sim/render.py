@@ -7,12 +7,12 @@ from itertools import pairwise
 import cv2
 import numpy as np
 
-from drivor_ros.camera import Camera, Lens
-from drivor_ros.geometry import planar, to_local
+from drivor_ros.core.arrays import Floats, Image
+from drivor_ros.core.camera import Camera, Lens
+from drivor_ros.core.geometry import planar, to_local
 from drivor_ros.inputs.warp import Warp
-from drivor_ros.observation import Floats, Image
 from drivor_ros.sim.layout import LANE_WIDTH, Layout, beside
-from drivor_ros.sim.traffic import CAR_SIZE, Cars
+from drivor_ros.sim.traffic import CAR_SIZE, OtherCars
 
 _PIXELS_PER_METRE = 8
 _BITS = 4  # of sub-pixel precision
@@ -91,7 +91,7 @@ class Renderer:
         )
         self._paint_road(layout, int(random.integers(70, 100)))
 
-    def images(self, pose: Floats, cars: Cars) -> dict[str, Image]:
+    def images(self, pose: Floats, cars: OtherCars) -> dict[str, Image]:
         ground = planar(*pose)[np.ix_((0, 1, 3), (0, 1, 3))]
         to_texture = np.vstack([self._to_texture, (0, 0, 1)]) @ ground
         local = to_local(pose, cars.poses)

@@ -7,20 +7,20 @@ from typing import Any
 
 import numpy as np
 
-from drivor_ros.camera import Camera, read_rig
-from drivor_ros.files import shipped_config
-from drivor_ros.geometry import planar
+from drivor_ros.core.arrays import Image
+from drivor_ros.core.camera import Camera, read_rig
+from drivor_ros.core.files import shipped_config
+from drivor_ros.core.geometry import planar
+from drivor_ros.core.stamps import nanoseconds
 from drivor_ros.inputs.channels import COMMAND_TYPE, ODOMETRY
-from drivor_ros.messages import sensors
-from drivor_ros.messages.basic import Types
-from drivor_ros.messages.objects import detections
-from drivor_ros.observation import Image
-from drivor_ros.scoring.tracking import DT, SPEED, STEERING
+from drivor_ros.ros.messages import sensors
+from drivor_ros.ros.messages.basic import Types
+from drivor_ros.ros.messages.objects import detections
 from drivor_ros.sim.layout import beside
 from drivor_ros.sim.render import Renderer
 from drivor_ros.sim.traffic import CAR_SIZE
 from drivor_ros.sim.world import VEHICLE, World
-from drivor_ros.stamps import nanoseconds
+from drivor_ros.world.motion import DT, SPEED, STEERING
 
 FRAME = "map"
 _OBJECT_RANGE = 100.0  # [m]

@@ -8,9 +8,9 @@ from highway_env.road.road import Road, RoadNetwork
 from highway_env.vehicle.behavior import IDMVehicle
 from highway_env.vehicle.kinematics import Vehicle
 
-from drivor_ros.observation import Floats
-from drivor_ros.scoring.tracking import DT
+from drivor_ros.core.arrays import Floats
 from drivor_ros.sim.layout import LANE_WIDTH, SPACING, Layout, beside
+from drivor_ros.world.motion import DT
 
 TOWN_SPEED = 9.0  # [m/s]
 CAR_SIZE = (Vehicle.LENGTH, Vehicle.WIDTH, 1.5)  # [m]
@@ -102,7 +102,7 @@ class Driver(IDMVehicle):
         """Its lane never changes."""
 
 
-class Cars(NamedTuple):
+class OtherCars(NamedTuple):
     poses: Floats  # (N, 3) of the centres
     speeds: Floats
     lights: list[str]  # "", "brake" or "hazard"
@@ -141,13 +141,13 @@ class Traffic:
             for ahead, driver in zip([None, *queue], queue, strict=False):
                 driver.drive(step, ahead)
 
-    def cars(self) -> Cars:
+    def cars(self) -> OtherCars:
         drivers = [driver for queue in self._queues for driver in queue]
         poses = [(*d.position, d.heading) for d in drivers] + [p[:3] for p in self._parked]
         lights = ["brake" * bool(d.braking) for d in drivers]
         lights += ["hazard" * bool(parked[3]) for parked in self._parked]
         speeds = [d.speed for d in drivers] + [0.0] * len(self._parked)
-        return Cars(np.array(poses).reshape(-1, 3), np.array(speeds), lights)
+        return OtherCars(np.array(poses).reshape(-1, 3), np.array(speeds), lights)
 
     def _lead(self, random: np.random.Generator) -> Driver:
         first = 0 if random.random() < 0.3 else int(random.integers(10, 150))

@@ -4,25 +4,17 @@ import math
 
 import numpy as np
 
-from drivor_ros.geometry import to_parent
-from drivor_ros.observation import Floats
-from drivor_ros.scoring.collisions import collision_scores
-from drivor_ros.scoring.pdms import place_cars
-from drivor_ros.scoring.scene import STOPPED_SPEED, Objects, Scene
-from drivor_ros.scoring.tracking import (
-    ACCELERATION,
-    DT,
-    HEADING,
-    SPEED,
-    STEERING,
-    STEPS,
-    follow,
-    move,
-)
+from drivor_ros.core.arrays import Floats
+from drivor_ros.core.geometry import to_parent
+from drivor_ros.core.stamps import SECOND, nanoseconds
+from drivor_ros.evaluation.scoring.tracking import STEPS, follow
 from drivor_ros.settings.schema import Vehicle
 from drivor_ros.sim.layout import SPACING, random_layout
-from drivor_ros.sim.traffic import CAR_SIZE, TOWN_SPEED, Cars, Traffic
-from drivor_ros.stamps import SECOND, nanoseconds
+from drivor_ros.sim.traffic import CAR_SIZE, TOWN_SPEED, OtherCars, Traffic
+from drivor_ros.world.collisions import collision_scores
+from drivor_ros.world.footprints import place_footprints
+from drivor_ros.world.motion import ACCELERATION, DT, HEADING, SPEED, STEERING, move
+from drivor_ros.world.scene import STOPPED_SPEED, Objects, Scene
 
 VEHICLE = Vehicle()
 _EPOCH = 1000 * SECOND
@@ -44,11 +36,11 @@ class World:
             start = max(random.uniform(turns[-1].first - 16, turns[-1].last) * SPACING, 15)
         self.traffic = Traffic(self.layout, random, round(start / SPACING), density)
         self.step = 0
-        self.state = self._starting_state(random)  # as in scoring.tracking
+        self.state = self._starting_state(random)  # as in world.motion
         if rough:
             self._throw_off(random)
         self.states: list[Floats] = [self.state.copy()]
-        self.cars: list[Cars] = [self.traffic.cars()]
+        self.cars: list[OtherCars] = [self.traffic.cars()]
         self.gaps = [self.gap(self.traffic.start)]
         way = np.column_stack([self.traffic.own.points, self.traffic.own.headings])
         self._road = self.layout.road_map.road(self.state[:2], way, reach=math.inf)
@@ -93,7 +85,7 @@ class World:
 
     def failure(self) -> str:
         """'collision' (at fault, by the scorer's rule), 'off road' or ''."""
-        placed = place_cars(np.array(self.states)[None], VEHICLE, self._road)
+        placed = place_footprints(np.array(self.states)[None], VEHICLE, self._road)
         if collision_scores(placed, self._objects(self.cars), self._road)[0] < 1:
             return "collision"
         return "off road" if placed.off_road.any() else ""
@@ -110,7 +102,7 @@ class World:
             self._road,
         )
 
-    def _objects(self, history: list[Cars]) -> Objects:
+    def _objects(self, history: list[OtherCars]) -> Objects:
         poses = np.stack([cars.poses for cars in history], axis=1)
         stopped = np.max([cars.speeds for cars in history], axis=0) <= STOPPED_SPEED
         return Objects(poses, np.tile(CAR_SIZE[:2], (len(poses), 1)), stopped & False, stopped)

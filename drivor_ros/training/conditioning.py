@@ -8,8 +8,8 @@ import numpy as np
 import torch
 from torch import nn
 
-from drivor_ros.model.decoder import Decoder
-from drivor_ros.observation import Floats
+from drivor_ros.core.arrays import Floats
+from drivor_ros.network.decoder import Decoder
 
 _FLOOR = 0.1  # the least spread assumed in any direction
 

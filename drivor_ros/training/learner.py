@@ -13,11 +13,11 @@ from lightning import LightningModule
 from torch import Tensor
 from torch.utils.data import DataLoader
 
+from drivor_ros.core.observation import POSE_COUNT
 from drivor_ros.errors import DrivorError
-from drivor_ros.model.network import Network
-from drivor_ros.observation import POSE_COUNT
+from drivor_ros.evaluation.scoring.pdms import pdms
+from drivor_ros.network.model import Network
 from drivor_ros.planning.scores import probabilities, totals
-from drivor_ros.scoring.pdms import pdms
 from drivor_ros.settings.schema import Settings
 from drivor_ros.training import losses
 from drivor_ros.training.augment import grid_mask

@@ -8,11 +8,12 @@ from scipy.interpolate import CubicSpline
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from drivor_ros.observation import POSE_COUNT, Floats
+from drivor_ros.core.arrays import Floats
+from drivor_ros.core.observation import POSE_COUNT
+from drivor_ros.evaluation.scoring.pdms import score
 from drivor_ros.planning.scores import COLLISION, DIRECTION
-from drivor_ros.scoring.pdms import score
-from drivor_ros.scoring.scene import Scene
 from drivor_ros.settings.schema import Vehicle
+from drivor_ros.world.scene import Scene
 
 _INDEX = np.arange(POSE_COUNT)
 _LONGER = CubicSpline(np.arange(10), np.eye(10))(_INDEX + (_INDEX + 1) * (_INDEX + 2) / 36)

@@ -4,12 +4,12 @@ import logging
 from pathlib import Path
 
 from drivor_ros.bags.reader import Bag
-from drivor_ros.camera import Camera
+from drivor_ros.core.camera import Camera
+from drivor_ros.core.problems import Cause
+from drivor_ros.evaluation.truth.recording import Recording, Window
 from drivor_ros.inputs.rig import fit_camera
-from drivor_ros.problems import Cause
 from drivor_ros.settings.schema import Settings
 from drivor_ros.training.starts import Start
-from drivor_ros.truth.frames import Recording, Window
 
 _log = logging.getLogger(__name__)
 

@@ -17,19 +17,19 @@ from lightning.pytorch.callbacks import LearningRateMonitor, ModelCheckpoint, TQ
 from lightning.pytorch.loggers import TensorBoardLogger
 
 from drivor_ros.bags.reader import fingerprint
+from drivor_ros.core.observation import POSE_COUNT
+from drivor_ros.core.parallel import map_jobs
+from drivor_ros.core.run_folder import claim_folder
 from drivor_ros.errors import BagError, DrivorError
-from drivor_ros.manifest import claim_folder
-from drivor_ros.model.checkpoint import save_checkpoint
-from drivor_ros.observation import POSE_COUNT
-from drivor_ros.parallel import map_jobs
-from drivor_ros.runtime.engine import choose_device, platform
+from drivor_ros.network.checkpoint import save_checkpoint
+from drivor_ros.network.engine import choose_device, platform
 from drivor_ros.settings.schema import Settings
 from drivor_ros.training.batches import Samples
 from drivor_ros.training.conditioning import condition, merge_conditioning
 from drivor_ros.training.learner import Learner
 from drivor_ros.training.recipe import Recipe
 from drivor_ros.training.rig import training_rig
-from drivor_ros.training.samples import Drive, Source
+from drivor_ros.training.samples import Drive, SampleCache
 from drivor_ros.training.starts import Start, starting_point
 
 _log = logging.getLogger(__name__)
@@ -68,7 +68,7 @@ def train(
     torch.manual_seed(recipe.seed)
     start = starting_point(recipe, sizes)
     rig = training_rig(bags[0], settings, start, warp=start.trained and recipe.rig == "warped")
-    source = Source(settings, rig, start.network.architecture.image_size, recipe.rate)
+    source = SampleCache(settings, rig, start.network.architecture.image_size, recipe.rate)
     samples = _split([Drive(file) for file in map_jobs(source.cache, bags, "bag")], recipe, start)
     # Fine-tuning through LoRA stays as published.
     if not start.trained or not start.network.architecture.lora_rank:

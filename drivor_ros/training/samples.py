@@ -12,16 +12,17 @@ import numpy as np
 import simplejpeg
 
 from drivor_ros.bags.reader import Bag, fingerprint
-from drivor_ros.camera import Camera
-from drivor_ros.files import atomic_write, cache_dir, source_digest
+from drivor_ros.core.arrays import Floats, Image
+from drivor_ros.core.camera import Camera
+from drivor_ros.core.files import atomic_write, cache_dir, source_digest
+from drivor_ros.core.observation import POSE_COUNT
+from drivor_ros.evaluation.truth.recording import Recording, Window
 from drivor_ros.inputs.collector import Capture
 from drivor_ros.inputs.observer import Observer
-from drivor_ros.messages.sensors import encode_jpeg
-from drivor_ros.observation import POSE_COUNT, Floats, Image
-from drivor_ros.runtime.resize import as_tensor, resize
-from drivor_ros.scoring.scene import Scene
+from drivor_ros.network.backends.resize import as_tensor, resize
+from drivor_ros.ros.messages.sensors import encode_jpeg
 from drivor_ros.settings.schema import Settings
-from drivor_ros.truth.frames import Recording, Window
+from drivor_ros.world.scene import Scene
 
 _QUALITY = 98  # without chroma subsampling: about a grey level of error, at a tenth of the size
 _SHARED_SIZE = 8  # [bytes] of the pointer at a file's end
@@ -38,7 +39,7 @@ class Sample(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Source:
+class SampleCache:
     """How bags become samples."""
 
     settings: Settings
@@ -48,7 +49,7 @@ class Source:
 
     def cache(self, path: Path) -> Path:
         """The bag's file of samples, which is made if need be."""
-        code = source_digest("inputs", "truth", "scoring/scene.py", "training/samples.py")
+        code = source_digest(".")
         ignored = {"checkpoint", "device", "precision", "style", "weights", "steadiness", "search"}
         facts = (
             self.settings.model_dump(exclude=ignored),

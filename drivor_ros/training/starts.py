@@ -6,11 +6,11 @@ import timm
 from timm.layers.drop import DropPath
 from torch import nn
 
-from drivor_ros.camera import NUPLAN_RIG, Camera
-from drivor_ros.model.architecture import Architecture
-from drivor_ros.model.checkpoint import load_checkpoint
-from drivor_ros.model.decoder import Block
-from drivor_ros.model.network import Network
+from drivor_ros.core.camera import NUPLAN_RIG, Camera
+from drivor_ros.network.architecture import Architecture
+from drivor_ros.network.checkpoint import load_checkpoint
+from drivor_ros.network.decoder import Block
+from drivor_ros.network.model import Network
 from drivor_ros.training.recipe import Recipe
 
 SMALL = Architecture(

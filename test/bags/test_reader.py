@@ -8,12 +8,12 @@ import pytest
 from drivor_ros.bags.playback import find_topics, play
 from drivor_ros.bags.reader import Bag, storage_files
 from drivor_ros.bags.types import bag_type
+from drivor_ros.core.observation import CAMERAS
+from drivor_ros.core.stamps import nanoseconds, stamp_of
 from drivor_ros.errors import BagError
 from drivor_ros.inputs.channels import channels
-from drivor_ros.messages.sensors import raw_image
-from drivor_ros.observation import CAMERAS
+from drivor_ros.ros.messages.sensors import raw_image
 from drivor_ros.settings.schema import Settings
-from drivor_ros.stamps import nanoseconds, stamp_of
 from support import SHARED
 from support.bag_forms import FORMS
 from support.drives import drive, save_bag

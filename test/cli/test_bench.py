@@ -7,7 +7,7 @@ import pytest
 from drivor_ros.benchmark.alternatives import measure_alternatives
 from drivor_ros.benchmark.inputs import measure_inputs
 from drivor_ros.benchmark.references import encoder_flop
-from drivor_ros.model.architecture import Architecture
+from drivor_ros.network.architecture import Architecture
 
 
 def test_a_frame_has_stages_and_references(drivor, tiny):

@@ -6,8 +6,8 @@ import numpy as np
 import PIL.Image
 import pytest
 
-from drivor_ros.camera import NUPLAN_RIG
-from drivor_ros.observation import CAMERAS
+from drivor_ros.core.camera import NUPLAN_RIG
+from drivor_ros.core.observation import CAMERAS
 from drivor_ros.settings.file import load_settings
 from support.drives import IMAGES, Motion, calibration, drive, save_bag
 

@@ -6,15 +6,15 @@ import numpy as np
 import pytest
 
 from drivor_ros.bags.reader import Bag
+from drivor_ros.core.geometry import planar_pose, to_local
+from drivor_ros.core.stamps import nanoseconds
 from drivor_ros.evaluation import bag_job
 from drivor_ros.evaluation.intervals import blocks_of, mean_and_margin
 from drivor_ros.evaluation.measures import frame_table
 from drivor_ros.evaluation.records import Run
 from drivor_ros.evaluation.run import evaluate
-from drivor_ros.geometry import planar_pose, to_local
+from drivor_ros.evaluation.truth.recording import Window
 from drivor_ros.settings.file import load_settings, write_config
-from drivor_ros.stamps import nanoseconds
-from drivor_ros.truth.frames import Window
 from support.bag_forms import FORMS
 from support.drives import Motion, drive, save_bag
 

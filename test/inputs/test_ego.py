@@ -5,17 +5,17 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from drivor_ros.bags.types import bag_type
-from drivor_ros.geometry import rigid, xyz
+from drivor_ros.core.geometry import rigid, xyz
+from drivor_ros.core.observation import CAMERAS
+from drivor_ros.core.problems import Cause
+from drivor_ros.core.stamps import SECOND, nanoseconds
 from drivor_ros.inputs.collector import Collector
-from drivor_ros.messages import basic, sensors
-from drivor_ros.messages.markers import markers_message
-from drivor_ros.messages.plan import path_message
-from drivor_ros.observation import CAMERAS
+from drivor_ros.pipeline.supervisor import Planned
 from drivor_ros.planning.plan import choose
-from drivor_ros.problems import Cause
+from drivor_ros.ros.messages import basic, sensors
+from drivor_ros.ros.messages.markers import markers_message
+from drivor_ros.ros.messages.plan import path_message
 from drivor_ros.settings.schema import Settings
-from drivor_ros.stamps import SECOND, nanoseconds
-from drivor_ros.supervisor import Planned
 from support.drives import Motion, collect, drive
 from support.networks import arc, proposals
 

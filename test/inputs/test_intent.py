@@ -4,15 +4,15 @@ import pytest
 from drivor_ros.bags.playback import find_topics, play
 from drivor_ros.bags.reader import Bag
 from drivor_ros.bags.types import bag_type
+from drivor_ros.core.geometry import planar, transform
+from drivor_ros.core.observation import CAMERAS
+from drivor_ros.core.stamps import nanoseconds
 from drivor_ros.errors import InputError
-from drivor_ros.geometry import planar, transform
 from drivor_ros.inputs.channels import channels
 from drivor_ros.inputs.collector import Collector
-from drivor_ros.inputs.route import Route
-from drivor_ros.messages import sensors
-from drivor_ros.observation import CAMERAS
+from drivor_ros.ros.messages import sensors
 from drivor_ros.settings.schema import Settings
-from drivor_ros.stamps import nanoseconds
+from drivor_ros.world.route import Route
 from support.drives import collect, drive, save_bag
 
 START = nanoseconds(99.5)

@@ -5,17 +5,17 @@ import pytest
 from drivor_ros.bags.playback import find_topics, play
 from drivor_ros.bags.reader import Bag
 from drivor_ros.bags.types import bag_type
-from drivor_ros.camera import NUPLAN_RIG, Lens, optical_rotation, read_rig
+from drivor_ros.core.camera import NUPLAN_RIG, Lens, optical_rotation, read_rig
+from drivor_ros.core.observation import CAMERAS
+from drivor_ros.core.problems import Cause, Refusal
+from drivor_ros.core.stamps import nanoseconds
 from drivor_ros.inputs.channels import channels
 from drivor_ros.inputs.collector import Collector
 from drivor_ros.inputs.observer import Observer
 from drivor_ros.inputs.warp import FILL, Warp
-from drivor_ros.messages import sensors
-from drivor_ros.observation import CAMERAS
-from drivor_ros.problems import Cause, Refusal
-from drivor_ros.runtime.parity import probe
+from drivor_ros.network.parity import probe
+from drivor_ros.ros.messages import sensors
 from drivor_ros.settings.schema import Settings
-from drivor_ros.stamps import nanoseconds
 from support.drives import IMAGES, calibration, collect, drive, save_bag
 from support.parity import read_frame
 

@@ -3,12 +3,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from drivor_ros.core.observation import CAMERAS
+from drivor_ros.core.problems import Cause
+from drivor_ros.core.stamps import nanoseconds, stamp_of
 from drivor_ros.inputs.health import StreamHealth
 from drivor_ros.inputs.sync import MAX_FRAMES, FrameSet, Synchroniser
 from drivor_ros.inputs.timeline import Stamped, Timeline
-from drivor_ros.observation import CAMERAS
-from drivor_ros.problems import Cause
-from drivor_ros.stamps import nanoseconds, stamp_of
 from support.drives import Motion, collect, drive, image
 
 MS = 1_000_000

@@ -5,19 +5,19 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from drivor_ros.bags.types import bag_type
+from drivor_ros.core.observation import CAMERAS
+from drivor_ros.core.problems import Cause, Refusal
+from drivor_ros.core.stamps import SECOND
 from drivor_ros.inputs.collector import Collector
-from drivor_ros.messages.autoware import distinct_points
-from drivor_ros.messages.markers import markers_message
-from drivor_ros.observation import CAMERAS
-from drivor_ros.pictures import candidate_colours
+from drivor_ros.pipeline.supervisor import Planned, Supervisor
 from drivor_ros.planning.crawl import CrawlWatch
 from drivor_ros.planning.plan import choose
 from drivor_ros.planning.scores import probabilities, totals
 from drivor_ros.planning.trajectory import brake_along, densify
-from drivor_ros.problems import Cause, Refusal
+from drivor_ros.ros.messages.autoware import distinct_points
+from drivor_ros.ros.messages.markers import markers_message
+from drivor_ros.ros.pictures import candidate_colours
 from drivor_ros.settings.schema import Settings
-from drivor_ros.stamps import SECOND
-from drivor_ros.supervisor import Planned, Supervisor
 from support.drives import Motion, collect, drive
 from support.networks import TIMES, arc, proposals
 

@@ -4,13 +4,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from drivor_ros.observation import CAMERAS, Proposals, Searched
+from drivor_ros.core.observation import CAMERAS, Proposals, Searched
+from drivor_ros.network.parity import probe
+from drivor_ros.pipeline.inference import propose
 from drivor_ros.planning.plan import choose, rerank
+from drivor_ros.planning.rules.steadiness import previous_plan, sideways_jump
 from drivor_ros.planning.scores import probabilities, totals
 from drivor_ros.planning.search import Motion, roll_out, search, to_controls
-from drivor_ros.planning.steadiness import previous_plan, sideways_jump
-from drivor_ros.proposing import propose
-from drivor_ros.runtime.parity import probe
 from drivor_ros.settings.schema import Settings
 from support.networks import arc, proposals
 

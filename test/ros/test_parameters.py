@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from rcl_interfaces.msg import ParameterType
 
-from drivor_ros.observation import SUB_SCORES
+from drivor_ros.core.observation import SUB_SCORES
 
 pytestmark = pytest.mark.usefixtures("plan_messages")
 NAMES = [f"weights.{name}" for name in SUB_SCORES]

@@ -12,8 +12,8 @@ import psutil
 import pytest
 
 from drivor_ros.bags.types import bag_type
-from drivor_ros.messages import sensors
-from drivor_ros.stamps import nanoseconds, stamp_of
+from drivor_ros.core.stamps import nanoseconds, stamp_of
+from drivor_ros.ros.messages import sensors
 from support import ROOT
 from support.drives import drive, save_bag
 from support.graph import DRIVOR, process

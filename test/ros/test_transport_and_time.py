@@ -3,11 +3,11 @@ import threading
 import numpy as np
 import pytest
 
-from drivor_ros.camera import NUPLAN_RIG
-from drivor_ros.messages import sensors
-from drivor_ros.observation import CAMERAS
+from drivor_ros.core.camera import NUPLAN_RIG
+from drivor_ros.core.observation import CAMERAS
+from drivor_ros.core.stamps import nanoseconds, stamp_of
+from drivor_ros.ros.messages import sensors
 from drivor_ros.ros.types import ros_type
-from drivor_ros.stamps import nanoseconds, stamp_of
 from support.drives import IMAGES, Motion, image
 
 ERROR, WARN = b"\x02", b"\x01"

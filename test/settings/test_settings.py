@@ -5,9 +5,9 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from drivor_ros.core.observation import CAMERAS
 from drivor_ros.errors import SettingsError
 from drivor_ros.inputs.channels import channels
-from drivor_ros.observation import CAMERAS
 from drivor_ros.settings.file import load_settings, write_config
 from drivor_ros.settings.schema import Settings
 from support import ROOT

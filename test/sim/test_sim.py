@@ -3,11 +3,11 @@ import json
 import numpy as np
 import pytest
 
-from drivor_ros.camera import NUPLAN_RIG
-from drivor_ros.geometry import to_parent
+from drivor_ros.core.camera import NUPLAN_RIG
+from drivor_ros.core.geometry import to_parent
 from drivor_ros.sim.render import Renderer
 from drivor_ros.sim.sensors import default_rig
-from drivor_ros.sim.traffic import Cars
+from drivor_ros.sim.traffic import OtherCars
 from drivor_ros.sim.world import World
 
 
@@ -53,7 +53,7 @@ def test_a_car_is_drawn_where_the_camera_projects_it(rig):
     world = World(0, 5)
     pose = to_parent(world.state[:3], np.array([[16.0, -3, 0]]))
     image = Renderer(world.layout, rig, 0).images(
-        world.state[:3], Cars(pose, np.zeros(1), ["brake"])
+        world.state[:3], OtherCars(pose, np.zeros(1), ["brake"])
     )["front"]
     rows, columns = np.nonzero((image[..., 0] > 180) & (image[..., 1] < 60))
     [lamp] = rig["front"].project(np.array([[13.5, -3, 0.725]]))

@@ -6,13 +6,13 @@ import numpy as np
 
 from drivor_ros.bags.types import bag_type
 from drivor_ros.bags.writer import DEFAULT_TOPICS, write_bag
-from drivor_ros.geometry import planar
+from drivor_ros.core.geometry import planar
+from drivor_ros.core.observation import CAMERAS
+from drivor_ros.core.stamps import nanoseconds
 from drivor_ros.inputs.collector import Capture, Collector
-from drivor_ros.messages import sensors
-from drivor_ros.observation import CAMERAS
-from drivor_ros.runtime.parity import probe
+from drivor_ros.network.parity import probe
+from drivor_ros.ros.messages import sensors
 from drivor_ros.settings.schema import Settings
-from drivor_ros.stamps import nanoseconds
 
 IMAGES = probe(CAMERAS, (160, 90)).images
 

@@ -15,11 +15,11 @@ from rclpy.parameter_client import AsyncParameterClient
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 from drivor_ros.bags.writer import DEFAULT_TOPICS
-from drivor_ros.messages import basic
-from drivor_ros.observation import CAMERAS
+from drivor_ros.core.observation import CAMERAS
+from drivor_ros.core.stamps import nanoseconds, stamp_of
+from drivor_ros.ros.messages import basic
 from drivor_ros.ros.node import DrivorNode
 from drivor_ros.ros.types import is_installed, ros_type
-from drivor_ros.stamps import nanoseconds, stamp_of
 from support.drives import Motion, image
 
 DRIVOR = (

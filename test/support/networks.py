@@ -3,11 +3,11 @@
 import numpy as np
 import torch
 
-from drivor_ros.camera import NUPLAN_RIG
-from drivor_ros.model.architecture import Architecture
-from drivor_ros.model.checkpoint import save_checkpoint
-from drivor_ros.model.network import Network
-from drivor_ros.observation import Proposals
+from drivor_ros.core.camera import NUPLAN_RIG
+from drivor_ros.core.observation import Proposals
+from drivor_ros.network.architecture import Architecture
+from drivor_ros.network.checkpoint import save_checkpoint
+from drivor_ros.network.model import Network
 
 TIMES = np.arange(1, 9) * 0.5
 TINY = {

@@ -3,7 +3,7 @@
 import numpy as np
 import PIL.Image
 
-from drivor_ros.observation import CAMERAS, Command, Observation, Proposals
+from drivor_ros.core.observation import CAMERAS, Command, Observation, Proposals
 from support import SHARED
 
 CASES = sorted((SHARED / "reference/model_cases").glob("*.npz"))

@@ -5,8 +5,8 @@ import json
 
 import numpy as np
 
-from drivor_ros.scoring.polygons import pack
-from drivor_ros.scoring.scene import Objects, Road, Scene
+from drivor_ros.world.polygons import pack
+from drivor_ros.world.scene import Objects, Road, Scene
 from support import SHARED
 
 CASES = sorted((SHARED / "reference/score_cases").glob("*.json.gz"))

@@ -9,12 +9,12 @@ import torch
 from lightning import Callback
 
 from drivor_ros.bags.types import bag_type
+from drivor_ros.core.stamps import nanoseconds
 from drivor_ros.errors import BagError
-from drivor_ros.messages import sensors
-from drivor_ros.model.checkpoint import load_checkpoint
+from drivor_ros.network.checkpoint import load_checkpoint
+from drivor_ros.ros.messages import sensors
 from drivor_ros.settings.schema import Settings
 from drivor_ros.sim.sensors import default_rig
-from drivor_ros.stamps import nanoseconds
 from drivor_ros.training import losses
 from drivor_ros.training.augment import grid_mask
 from drivor_ros.training.batches import Batch
@@ -23,7 +23,7 @@ from drivor_ros.training.learner import Learner
 from drivor_ros.training.recipe import Recipe
 from drivor_ros.training.rig import training_rig
 from drivor_ros.training.run import Machines, train
-from drivor_ros.training.samples import Drive, Source
+from drivor_ros.training.samples import Drive, SampleCache
 from drivor_ros.training.starts import starting_point
 from support.drives import Motion, drive, save_bag
 from support.networks import TINY, arc, tiny_network
@@ -35,7 +35,7 @@ PLAIN = {"grid_mask": 0, "dropout": 0, "stochastic_depth": 0}
 def losses_on(bag, checkpoint):
     recipe = Recipe(start=str(checkpoint), **PLAIN)
     start = starting_point(recipe, {})
-    samples = Drive(Source(SETTINGS, start.rig, (112, 56), 2).cache(bag))
+    samples = Drive(SampleCache(SETTINGS, start.rig, (112, 56), 2).cache(bag))
     learner = Learner(start.network, recipe, SETTINGS, (None, None), hold_unlabelled=True)
     return learner, Batch([samples[0], samples[1]])
 

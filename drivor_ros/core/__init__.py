@@ -1,0 +1,1 @@
+"""Types, geometry, stamps, problems and files: what every other package uses."""

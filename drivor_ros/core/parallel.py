@@ -1,0 +1,35 @@
+"""Spreads independent jobs over this machine's cores."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from typing import TypeVar
+
+from tqdm import tqdm
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+_WORTH_A_PROCESS = 4  # jobs: a new process spends seconds on imports
+_MAX_WORKERS = 16  # each may hold a copy of torch
+
+
+def map_jobs(
+    work: Callable[[Item], Result], jobs: Sequence[Item], unit: str, workers: int | None = None
+) -> list[Result]:
+    """In order, with a progress bar."""
+    cores = min(len(os.sched_getaffinity(0)), _MAX_WORKERS)
+    workers = workers or min(cores, len(jobs) // _WORTH_A_PROCESS)
+    if workers <= 1:
+        return [work(job) for job in tqdm(jobs, unit=unit, disable=None)]
+    with ProcessPoolExecutor(workers, get_context("spawn"), _use_one_thread) as pool:
+        try:
+            return list(tqdm(pool.map(work, jobs), total=len(jobs), unit=unit, disable=None))
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+
+def _use_one_thread() -> None:
+    """Runs before the libraries that read these are imported."""
+    for name in "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM":
+        os.environ[name] = "1"

@@ -1,1 +1,0 @@
-"""The demo: the simulator and the planner in closed loop, recorded and evaluated."""

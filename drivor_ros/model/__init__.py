@@ -1,1 +1,0 @@
-"""The network as trained, and its checkpoints."""

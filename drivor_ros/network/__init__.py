@@ -1,0 +1,1 @@
+"""The model, its checkpoints, the back ends that run it, and its export."""

@@ -1,0 +1,1 @@
+"""The network made fast, for each kind of device."""

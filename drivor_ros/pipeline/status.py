@@ -1,0 +1,69 @@
+"""The state of each input, for the node's diagnostics and for `drivor doctor`."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from drivor_ros.core.problems import Cause, Problem, Severity
+from drivor_ros.core.stamps import SECOND
+from drivor_ros.inputs.channels import ODOMETRY
+from drivor_ros.inputs.collector import Collector
+from drivor_ros.inputs.rig import Fit
+
+_MAX_LOSS = 0.05
+
+
+@dataclass
+class Status:
+    name: str
+    healthy: str  # what it says when it has no problem
+    problems: list[Problem] = field(default_factory=list)
+    values: dict[str, object] = field(default_factory=dict)
+
+    @property
+    def severity(self) -> Severity:
+        return max((problem.cause.severity for problem in self.problems), default=Severity.OK)
+
+    @property
+    def message(self) -> str:
+        return " ".join(map(str, self.problems)) or self.healthy
+
+
+def input_statuses(
+    collector: Collector, fits: Mapping[str, Fit], topics: Mapping[str, str], now: int
+) -> list[Status]:
+    statuses = [_stream(name, collector, topics.get(name, "?"), now) for name in collector.health]
+    for status in statuses:
+        if fit := fits.get(status.name):
+            _add_fit(status, fit)
+        if status.name == ODOMETRY and collector.acceleration.problem:
+            status.problems.append(collector.acceleration.problem)
+    return [*statuses, Status("intent", "Given", collector.intent.warnings(now))]
+
+
+def _stream(name: str, collector: Collector, topic: str, now: int) -> Status:
+    health = collector.health[name]
+    status = Status(name, "Receiving", values={"topic": topic, "rate_hz": f"{health.rate:.1f}"})
+    if health.problem:
+        status.problems.append(health.problem)
+    elif collector.is_silent(name, now):
+        cause = Cause.NO_INPUT if health.stamp is None else Cause.INPUT_STOPPED
+        status.problems.append(Problem(cause, f"{name} on {topic}"))
+    elif name != ODOMETRY and health.loss > _MAX_LOSS:
+        status.problems.append(Problem(Cause.FRAMES_LOST, f"{health.loss:.0%} of {name}"))
+    if health.stamp is not None:
+        status.values["age_s"] = f"{(now - health.stamp) / SECOND:.3f}"
+    if health.skew is not None:
+        status.values["skew_s"] = f"{health.skew / SECOND:+.3f}"
+    status.values |= {"received": health.received, "rejected": health.rejected}
+    status.values["recently_lost"] = f"{health.loss:.0%}"
+    return status
+
+
+def _add_fit(status: Status, fit: Fit) -> None:
+    if fit.problem:
+        status.problems.append(fit.problem)
+    status.values["view"] = "warped" if fit.warp else "resized"
+    if fit.coverage is not None:
+        status.values |= {"coverage": f"{fit.coverage:.0%}", "ray_error_deg": f"{fit.angle:.1f}"}
+    if fit.offset is not None:
+        status.values["mounting_offset_m"] = fit.offset

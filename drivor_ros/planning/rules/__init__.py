@@ -1,0 +1,1 @@
+"""One file for each rule. `planning/choice.py` lists them in order."""

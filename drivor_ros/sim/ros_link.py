@@ -1,0 +1,156 @@
+"""The simulator as a ROS node. It owns /clock, and waits for each frame's answer."""
+
+import logging
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile
+from scipy.special import logit
+
+from drivor_ros.bags.writer import DEFAULT_TOPICS
+from drivor_ros.core.arrays import Image
+from drivor_ros.core.camera import Camera
+from drivor_ros.core.geometry import planar_pose
+from drivor_ros.core.observation import SUB_SCORES, Proposals
+from drivor_ros.core.stamps import SECOND, stamp_of
+from drivor_ros.errors import DrivorError
+from drivor_ros.inputs import channels
+from drivor_ros.planning.plan import Plan, choose
+from drivor_ros.ros.messages import basic
+from drivor_ros.ros.messages.plan import PATH_TYPE, PLAN_TYPE
+from drivor_ros.ros.remote import RemoteNode
+from drivor_ros.ros.session import ros_node, stay_on_localhost
+from drivor_ros.ros.types import is_installed, ros_type
+from drivor_ros.settings.schema import Settings
+from drivor_ros.sim.episodes import goes_on, judge
+from drivor_ros.sim.sensors import Published, Sensors
+from drivor_ros.sim.world import World
+from drivor_ros.world.motion import DT
+
+NAMESPACE = "/demo"
+IN_NAMESPACE = ("--ros-args", "-r", f"__ns:={NAMESPACE}")
+_START_TIMEOUT, _FRAME_TIMEOUT = 180.0, 30.0  # [s]
+
+
+class RosLink:
+    """Like `sim.link.LocalLink`, with the planning node at the other end of the topics."""
+
+    def __init__(self, node: Node, rig: Mapping[str, Camera]) -> None:
+        self.remote = RemoteNode(node, f"{NAMESPACE}/drivor", _START_TIMEOUT)
+        self._latest: dict[str, Any] = {}
+        self._due = 0.0  # [s] steady time of the next frame
+        self.round_trips: list[float] = []  # [s] from the images to their path
+        answers = {
+            "ack": "diagnostic_msgs/msg/DiagnosticArray",
+            "path": PATH_TYPE,
+            "plan": PLAN_TYPE,
+        }
+        self._answers = [topic for topic, kind in answers.items() if is_installed(kind)]
+        for topic in self._answers:
+            node.create_subscription(
+                ros_type(answers[topic]),
+                f"drivor/{topic}",
+                lambda m, t=topic: self._latest.update({t: m}),
+                10,
+            )
+        self._clock = node.create_publisher(ros_type("rosgraph_msgs/msg/Clock"), "/clock", 1)
+        latched = QoSProfile(depth=5, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+        self._publishers = {
+            channel.role: node.create_publisher(
+                ros_type(channel.types[0]),
+                DEFAULT_TOPICS[channel.role][1:],
+                10 if channel.required else latched,
+            )
+            for channel in channels.channels(Settings(), list(rig))
+            if channel.role not in ("tf", "command", "acceleration")
+            and is_installed(channel.types[0])
+        }
+
+        def heard() -> bool:
+            roles = (*self.remote.cameras, channels.ODOMETRY, "route")
+            return len(roles) > 2 and all(
+                self._publishers[r].get_subscription_count() for r in roles
+            )
+
+        if not self.remote.wait(heard, _START_TIMEOUT):
+            raise DrivorError(f"{self.remote.name} does not listen on the default topics")
+
+    def start(self, sensors: Sensors) -> None:
+        self._sensors, self._latest = sensors, {}
+        for _ in range(5):  # the node listens best-effort, and must not miss a leap
+            self._show_time()
+            self.remote.pause(0.05)
+        self._publish(sensors.start(ros_type, with_tf="tf_static" in self._publishers))
+        self.remote.pause(0.3)
+
+    def drive(self, images: Mapping[str, Image]) -> Plan | None:
+        sensors, world = self._sensors, self._sensors.world
+        self.remote.pause(self._due - time.monotonic())  # no faster than real time
+        sent = time.monotonic()
+        self._due = max(self._due + DT, sent)
+        self._show_time()
+        self._publish([sensors.odometry(ros_type), *sensors.cameras(ros_type, images, jpeg=False)])
+        if not self.remote.wait(lambda: self._has("ack"), _FRAME_TIMEOUT):
+            raise DrivorError(f"{self.remote.name} has stopped answering")
+        if self._latest["ack"].status[0].name == "planned":
+            self.remote.wait(lambda: all(map(self._has, self._answers)), 1.0)
+            self.round_trips.append(time.monotonic() - sent)
+        plan = _as_plan(self._latest["plan"]) if self._has("plan") else None
+        if (path := self._latest.get("path")) and path.poses:
+            poses = np.array([planar_pose(stamped.pose) for stamped in path.poses])
+            world.drive_along(poses, (world.stamp - stamp_of(path)) / SECOND)
+        else:
+            world.drive_along(None)
+        return plan
+
+    def set_style(self, style: str) -> None:
+        self.remote.set({"style": style})
+
+    def _has(self, topic: str) -> bool:
+        return topic in self._latest and stamp_of(self._latest[topic]) == self._sensors.world.stamp
+
+    def _show_time(self) -> None:
+        now = basic.time(ros_type, self._sensors.world.stamp)
+        self._clock.publish(ros_type("rosgraph_msgs/msg/Clock")(clock=now))
+
+    def _publish(self, messages: Iterable[Published]) -> None:
+        for role, message in messages:
+            self._publishers[role].publish(message)
+
+
+def _as_plan(message: Any) -> Plan | None:
+    if message.selected < 0:
+        return None
+    candidates = np.array([np.column_stack([c.x, c.y, c.heading]) for c in message.candidates])
+    logits = np.clip(logit([c.sub_scores for c in message.candidates]), -80, 80)
+    weights = zip((f"weights.{name}" for name in SUB_SCORES), message.weights, strict=True)
+    settings = Settings().updated({"style": message.style, **dict(weights)})
+    proposals = Proposals(candidates, logits, np.empty((0, 0)))
+    return choose(proposals, message.ego_velocity.x, settings).with_choice(
+        message.selected, message.selected_by
+    )
+
+
+def run_sim_node(
+    seeds: range,
+    seconds: float,
+    density: float,
+    rig: Mapping[str, Camera],
+    arguments: Sequence[str],
+) -> None:
+    stay_on_localhost()
+    with suppress(KeyboardInterrupt), ros_node("sim", [*IN_NAMESPACE, *arguments]) as node:
+        link = RosLink(node, rig)
+        for seed in seeds:
+            world = World(seed, seconds, density)
+            link.start(sensors := Sensors(world, rig))
+            while goes_on(world):
+                link.drive(sensors.photograph())
+            result = judge(world, density)
+            logging.getLogger(__name__).info(
+                "seed %d: %s, %.0f m", seed, result["outcome"], result["distance"]
+            )

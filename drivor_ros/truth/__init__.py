@@ -1,1 +1,0 @@
-"""What really happened in a bag: the path driven, the objects and the map."""

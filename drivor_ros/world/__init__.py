@@ -1,0 +1,1 @@
+"""What is around the car: objects, maps and routes; its own motion, and its collisions."""

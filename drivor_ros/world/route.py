@@ -1,0 +1,71 @@
+"""The command that a route implies, by the rule that the network was trained with."""
+
+import numpy as np
+
+from drivor_ros.core.arrays import Floats
+from drivor_ros.core.observation import Command
+from drivor_ros.errors import InputError
+
+MAX_POINTS = 500_000
+_LOOKAHEAD = 20.0  # [m]
+_TURN_OFFSET = 2.0  # [m]
+_TANGENT_REACH = 1.0  # [m] either way: a recorded route is too rough for a single segment's
+_SEARCH_BEHIND, _SEARCH_AHEAD = 10.0, 30.0  # [m] from the previous projection
+_AS_NEAR = 3.5  # [m] a lane: of two passes so alike, the earlier one is meant
+
+
+class Route:
+    def __init__(self, points: Floats) -> None:
+        """`points` is (N, 2). Raises an `InputError` unless they form a line."""
+        if not (np.abs(points) < 1e9).all():
+            raise InputError("it has a point that is not finite")
+        moved = np.append(True, np.linalg.norm(np.diff(points, axis=0), axis=1) > 1e-6)
+        self.points = points[moved]
+        if len(self.points) < 2:
+            raise InputError("it has fewer than two distinct points")
+        self._steps = np.diff(self.points, axis=0)
+        self._lengths = np.linalg.norm(self._steps, axis=1)
+        self._along = np.append(0.0, np.cumsum(self._lengths))
+        self._progress: float | None = None  # [m] where the car was last
+
+    def restart(self) -> None:
+        self._progress = None
+
+    def command(self, position: Floats, heading: float, max_distance: float) -> Command:
+        self._progress = progress = self._project(position, heading, max_distance)
+        reaches = np.array([-_TANGENT_REACH, 0.0, _TANGENT_REACH, _LOOKAHEAD])
+        behind, here, ahead, goal = self._at(progress + reaches)  # the ends hold beyond themselves
+        (dx, dy), (gx, gy) = ahead - behind, goal - here
+        offset = (dx * gy - dy * gx) / max(np.hypot(dx, dy), 1e-9)
+        if abs(offset) < _TURN_OFFSET:
+            return Command.STRAIGHT
+        return Command.LEFT if offset > 0 else Command.RIGHT
+
+    def _at(self, along: Floats) -> Floats:
+        return np.column_stack([np.interp(along, self._along, axis) for axis in self.points.T])
+
+    def _project(self, position: Floats, heading: float, max_distance: float) -> float:
+        searches = [slice(0, len(self._steps))]
+        if self._progress is not None:
+            reach = self._progress - _SEARCH_BEHIND, self._progress + _SEARCH_AHEAD
+            first, last = np.searchsorted(self._along, reach)
+            searches.insert(0, slice(max(first - 1, 0), min(last, len(self._steps))))
+        for search in searches:
+            steps, lengths = self._steps[search], self._lengths[search]
+            offsets = position - self.points[search]
+            shares = np.clip((offsets * steps).sum(axis=1) / lengths**2, 0, 1)
+            distances = np.linalg.norm(offsets - shares[:, None] * steps, axis=1)
+            alignment = steps @ (np.cos(heading), np.sin(heading)) / lengths
+            # A stretch that runs across the car's way is a worse match, one against it none.
+            usable = (alignment > -0.2) & (distances <= max_distance)
+            costs = np.where(usable, distances + 2 * _AS_NEAR * (1 - alignment), np.inf)
+            if usable.any():
+                along = self._along[search] + shares * lengths
+                start = along[np.argmax(costs <= costs.min() + _AS_NEAR)]
+                same_pass = usable & (along >= start) & (along <= start + 4 * max_distance)
+                return float(
+                    along[np.argmin(np.where(same_pass, distances + 1 - alignment, np.inf))]
+                )
+        if distances.min() <= max_distance:
+            raise InputError("the car points against it")
+        raise InputError(f"the car is {distances.min():.0f} m from it (`route.max_distance`)")

@@ -1,0 +1,137 @@
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import PIL.Image
+import pytest
+import torch
+
+from drivor_ros.core.observation import CAMERAS, Proposals
+from drivor_ros.errors import EngineError, InputError
+from drivor_ros.network.backends.eager import EagerBackend
+from drivor_ros.network.backends.resize import as_tensor, resize, resize_in_float
+from drivor_ros.network.checkpoint import load_checkpoint
+from drivor_ros.network.engine import Engine
+from drivor_ros.network.parity import ALLOWED_IN_16_BITS, Deviation, probe
+from drivor_ros.planner import Planner
+from support.networks import tiny_network
+
+SCENE = probe(CAMERAS, (112, 56))
+EXACT = Deviation(1e-5, 1e-4, 1e-4)
+needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
+
+
+def as_trained(network, scene=SCENE):
+    images = torch.tensor(np.stack(list(scene.images.values())))[None]
+    outputs = *network(images, torch.tensor(scene.ego_vector())[None]), network.encode(images)
+    return Proposals(*(output[0].numpy() for output in outputs))
+
+
+@pytest.mark.parametrize("precision", ["fp32", "fp16", "bf16"])
+def test_folding_keeps_the_function(precision):
+    network = tiny_network()
+    backend = EagerBackend(network, torch.device("cpu"), precision)
+    found = backend.run(list(SCENE.images.values()), SCENE.ego_vector())
+    allowed = EXACT if precision == "fp32" else ALLOWED_IN_16_BITS
+    assert Deviation.between(found, as_trained(network)).within(allowed)
+
+
+@pytest.mark.parametrize("device", ["torch", "cpu", pytest.param("cuda", marks=needs_gpu)])
+def test_a_batch_gives_each_frame_its_own_result(tiny, device):
+    checkpoint = load_checkpoint(tiny)
+    scenes = [replace(probe(CAMERAS, (112, 56), k), velocity=(k, 0)) for k in range(3)]
+    if device == "torch":
+        backend = EagerBackend(checkpoint.network, torch.device("cpu"), "fp32")
+        images = [image for scene in scenes for image in scene.images.values()]
+        finish = backend.start_batch(images, np.stack([scene.ego_vector() for scene in scenes]))
+    else:
+        finish = Engine(checkpoint, device, "fp32").start_batch(scenes)
+    for scene, found in zip(scenes, finish(), strict=True):
+        assert Deviation.between(found, as_trained(checkpoint.network, scene)).within(EXACT)
+
+
+def test_openvino_keeps_the_function_and_survives_a_damaged_cache(tiny, tmp_path, monkeypatch):
+    monkeypatch.setenv("DRIVOR_CACHE", str(tmp_path))
+    checkpoint = load_checkpoint(tiny)
+    for damage in (False, True, False):
+        found = Engine(checkpoint, "cpu", "fp32").propose(SCENE)
+        assert Deviation.between(found, as_trained(checkpoint.network)).within(EXACT)
+        [compiled] = tmp_path.glob("engines/*.compiled")
+        if damage:
+            data = compiled.read_bytes()
+            compiled.write_bytes(data[:5000] + bytes(20000) + data[25000:])
+
+
+@pytest.mark.parametrize("function", [resize, resize_in_float])
+@pytest.mark.parametrize("size", [(1920, 1080), (640, 480), (1148, 672), (1148, 900)])
+def test_resizing_matches_pillow(function, size):
+    image = probe(("front",), size).images["front"]
+    expected = np.asarray(PIL.Image.fromarray(image).resize((1148, 672)))
+    assert np.abs(function(as_tensor(image), (1148, 672)).numpy() - expected.astype(int)).max() <= 2
+
+
+@pytest.fixture
+def wrong_16_bits(monkeypatch, tmp_path):
+    """The processor gains a bf16 whose results are wrong."""
+    from drivor_ros.network.backends import cpu
+
+    def build(network, device, precision, _):
+        backend = EagerBackend(network, device, precision)
+        if precision == "bf16":
+            backend.encoder.neck.weight *= 1.1
+        return backend
+
+    monkeypatch.setenv("DRIVOR_CACHE", str(tmp_path))
+    monkeypatch.setattr(cpu, "precisions", lambda _: ["bf16", "fp32"])
+    monkeypatch.setattr(cpu, "build", build)
+
+
+def test_a_wrong_16_bit_engine_is_caught_and_the_verdict_kept(wrong_16_bits, tiny, monkeypatch):
+    engine = Engine(load_checkpoint(tiny), "cpu")
+    assert engine.precision == "fp32"
+    assert "bf16 differs from fp32" in engine.warning
+    monkeypatch.delattr(Engine, "_compare_with_fp32")
+    with pytest.raises(EngineError, match="differs from fp32"):
+        Engine(load_checkpoint(tiny), "cpu", "bf16")
+
+
+@pytest.mark.parametrize("device", ["gpu", "cuda:77"])
+def test_an_absent_device_is_an_error(tiny, device):
+    with pytest.raises(EngineError, match=device):
+        Engine(load_checkpoint(tiny), device)
+
+
+def test_openvinos_telemetry_is_its_stub():
+    script = (
+        "import drivor_ros.network.backends.cpu, openvino.tools.ovc.telemetry_utils as t;"
+        "assert t.tm.__name__.endswith('telemetry_stub'), t.tm"
+    )
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+def test_the_python_api(tiny):
+    planner = Planner.load(tiny, style="navsim_v1", precision="fp32")
+    plan = planner.plan(SCENE.images, velocity=(5, 0), command="Left")
+    np.testing.assert_allclose(plan.trajectory.poses[5::5], plan.candidates[plan.selected])
+    planner.set_style(ttc=0, progress=0, collision=0, drivable_area=0)
+    assert planner.rerank(plan).selected == plan.sub_scores[:, 5].argmax()
+    with pytest.raises(InputError, match="back, left, right"):
+        planner.plan({"front": SCENE.images["front"]}, (5, 0))
+    with pytest.raises(InputError, match="uint8"):
+        planner.plan({name: image / 255 for name, image in SCENE.images.items()}, (5, 0))
+    with pytest.raises(InputError, match="velocity"):
+        planner.plan(SCENE.images, (np.nan, 0))
+
+
+@needs_gpu
+def test_cuda_graphs_follow_changing_images_and_sizes(tiny):
+    checkpoint = load_checkpoint(tiny)
+    engine = Engine(checkpoint, precision="fp32")
+    assert engine.device.type == "cuda"
+    eager = EagerBackend(checkpoint.network, engine.device, "fp32")
+    scenes = [probe(CAMERAS, size, seed) for seed, size in enumerate([(640, 480), (112, 56)] * 3)]
+    results = [engine.propose(scene) for scene in scenes]  # none may share another's memory
+    for scene, found in zip(scenes, results, strict=True):
+        expected = eager.run(list(scene.images.values()), scene.ego_vector())
+        assert Deviation.between(found, expected).within(Deviation(1e-3, 1e-3, 1e-3))
