@@ -27,7 +27,8 @@ demo-checkpoint: setup
 		--learning-rate 3e-3 --herding 0.7
 	$(TRAIN) build/demo/plain/seed_00* build/demo/rough --out build/demo/second \
 		--start build/demo/first/model.safetensors --epochs 3 --learning-rate 1.5e-3
-	cp build/demo/second/model.safetensors drivor_ros/network/demo.safetensors
+	$(RUN) drivor weights convert build/demo/second drivor_ros/network/demo.safetensors --force \
+		--simulator-only --default steadiness=4
 
 test: setup
 	$(RUN) python -m pytest $(ARGS)

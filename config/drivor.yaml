@@ -1,4 +1,5 @@
 # Every setting, at its default. Copy this file, or list only what you change.
+# The settings that are commented out follow the checkpoint unless you give them.
 /**:
   ros__parameters:
     config_version: 1
@@ -9,17 +10,24 @@
     # The encoder's; auto is the fastest that agrees with fp32
     precision: "auto"
     # Sets all six weights: balanced, cautious, comfortable, assertive, navsim_v1, navsim_v2 or
-    # custom  (live)
-    style: "balanced"
+    # custom (live)
+    # style: "balanced"
+    # Weight of causing no collision (safety) (live)
     # weights.collision: 1.0
+    # Weight of staying on the road (legality) (live)
     # weights.drivable_area: 1.0
+    # Weight of driving with the traffic's direction (legality) (live)
     # weights.direction: 1.0
+    # Weight of keeping time to collision (safety margin) (live)
     # weights.ttc: 5.0
+    # Weight of advancing along the route (progress, efficiency) (live)
     # weights.progress: 5.0
+    # Weight of low acceleration and jerk (comfort) (live)
     # weights.comfort: 2.0
+    # What a candidate's total loses for departing from the previous plan [1/m²] (live)
     # steadiness: 0.0
-    # Search around the best candidate with the scorer  (live)
-    search: false
+    # Search around the best candidate with the scorer (live)
+    # search: false
     # A plan whose images are older is withdrawn, or not published [s]
     max_plan_age: 0.5
     # An input that is silent so long has stopped [s]
@@ -137,10 +145,10 @@
       # From the rear axle to the rear bumper [m]
       rear: 1.127
     markers:
-      # What colours the candidates  (live)
+      # What colours the candidates (live)
       color_by: "total"
     view:
-      # Show where the network looked. It runs the encoder a second time  (live)
+      # Show where the network looked. It runs the encoder a second time (live)
       attention: false
     autoware:
       # Deceleration of a withdrawal's trajectory [m/s²]

@@ -6,9 +6,9 @@ import textwrap
 from pathlib import Path
 
 from drivor_ros.core.problems import Cause
-from drivor_ros.settings.file import FORMAT_VERSION
-from drivor_ros.settings.schema import Settings
+from drivor_ros.settings.schema import Settings, is_choice_setting
 from drivor_ros.settings.section import entries
+from drivor_ros.settings.sources import FORMAT_VERSION
 
 ROOT = Path(__file__).parents[1]
 
@@ -18,7 +18,9 @@ def parameter_table():
     for entry in entries(Settings()):
         if re.match(r"cameras\.(back|left|right)", entry.name):
             continue
-        name = f"`{entry.name.replace('cameras.front', 'cameras.*')}`" + " **live**" * entry.live
+        name = f"`{entry.name.replace('cameras.front', 'cameras.*')}`"
+        if entry.live:
+            name += " **live**"
         default = f"`{json.dumps(entry.value)}` {entry.unit}".strip()
         span = "{:g} to {:g}".format(*entry.bounds) if entry.bounds else ", ".join(entry.choices)
         rows.append(
@@ -32,9 +34,19 @@ def diagnostics_table():
     return "\n".join(["| Message | Level | Remedy |", "| --- | --- | --- |", *rows])
 
 
+def comment(entry, indent):
+    text = entry.description.replace("`", "")
+    if entry.unit:
+        text += f" [{entry.unit}]"
+    if entry.live:
+        text += " (live)"
+    return [f"{indent}# {line}" for line in textwrap.wrap(text, 96 - len(indent))]
+
+
 def default_config():
     lines = [
         "# Every setting, at its default. Copy this file, or list only what you change.",
+        "# The settings that are commented out follow the checkpoint unless you give them.",
         "/**:",
         "  ros__parameters:",
         f"    config_version: {FORMAT_VERSION}",
@@ -43,17 +55,15 @@ def default_config():
     for entry in entries(Settings()):
         *parents, leaf = entry.name.split(".")
         indent = "  " * (2 + len(parents))
-        if parents == ["weights"] or entry.name == "steadiness":  # these override other defaults
-            lines.append(f"    # {entry.name}: {entry.value}")
+        if is_choice_setting(entry.name):  # given here, it would replace the checkpoint's default
+            lines += [*comment(entry, "    "), f"    # {entry.name}: {json.dumps(entry.value)}"]
             continue
         for depth, parent in enumerate(parents):
             if opened[: depth + 1] != parents[: depth + 1]:
                 lines.append(f"{'  ' * (2 + depth)}{parent}:")
         opened = parents
         if not re.match(r"cameras\.(back|left|right)", entry.name):
-            extras = [f"[{entry.unit}]" * bool(entry.unit), "(live)" * entry.live]
-            text = " ".join([entry.description.replace("`", ""), *extras])
-            lines += [f"{indent}# {line}" for line in textwrap.wrap(text, 96 - len(indent))]
+            lines += comment(entry, indent)
         lines.append(f"{indent}{leaf}: {json.dumps(entry.value)}")
     return "\n".join(lines) + "\n"
 

@@ -16,7 +16,7 @@ from scipy.stats import bootstrap
 from drivor_ros.core.camera import read_rig
 from drivor_ros.core.parallel import map_jobs
 from drivor_ros.evaluation.plots import png
-from drivor_ros.settings.file import make_settings
+from drivor_ros.pipeline.configuration import resolve_settings
 from drivor_ros.settings.styles import STYLES
 from drivor_ros.sim.episodes import Trial, run_episode, summarise
 from drivor_ros.sim.sensors import default_rig
@@ -34,14 +34,13 @@ FIGURES = {
 
 def variants(folder):
     def trial(driver="planner", rig=None, calibrated=True, **values):
-        settings = make_settings({"checkpoint": "demo", **values})
+        settings = resolve_settings([{"checkpoint": "demo", **values}])
         return Trial(driver, settings, rig or default_rig(), calibrated=calibrated)
 
     altered = read_rig(DOCS / "altered_rig.json")
 
     def tuned(name):
-        steadiness = trial().settings.steadiness
-        return trial(rig=altered, checkpoint=str(folder / name), steadiness=steadiness)
+        return trial(rig=altered, checkpoint=str(folder / name))
 
     return {
         "balanced": trial(),

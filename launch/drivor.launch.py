@@ -17,11 +17,11 @@ CONFIG = Path(get_package_share_directory("drivor_ros")) / "config"
 ARGUMENTS = {
     "checkpoint": ("", "A file or a name; by default the config's, or nav1"),
     "config": (str(CONFIG / "drivor.yaml"), "A parameter file"),
-    "style": ("", "A driving style; by default the config's, or balanced"),
+    "style": ("", "A driving style; by default the config's, or the checkpoint's"),
     "namespace": ("", "For the node and its relative topics"),
     "bag": ("", "A bag to replay in lock-step; implies use_sim_time"),
     "demo": ("false", "Drive the simulator, in /demo and on localhost only"),
-    "use_sim_time": ("false", "Follow /clock"),
+    "use_sim_time": ("false", "Follow /clock, whatever the config says"),
     "rviz": ("false", "Show the plan in RViz"),
 }
 SWITCH = ["true", "false", "True", "False"]
@@ -38,7 +38,7 @@ def start(context):
         actions += map(UnsetEnvironmentVariable, ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER"))
     simulated = given["use_sim_time"].lower() == "true" or bool(given["bag"]) or demo
     shared = {"namespace": given["namespace"], "output": "screen", "emulate_tty": True}
-    timed = {**shared, "parameters": [{"use_sim_time": simulated}]}
+    timed = {**shared, "parameters": [{"use_sim_time": True}] if simulated else []}
     drivor = {"package": "drivor_ros", "executable": "drivor"}
     options = [
         f"--{name}={given[name]}" for name in ("config", "checkpoint", "style") if given[name]

@@ -17,7 +17,7 @@ from drivor_ros.bags.reader import Bag, storage_files
 from drivor_ros.core.camera import read_rig
 from drivor_ros.errors import DrivorError
 from drivor_ros.network.checkpoint import load_checkpoint
-from drivor_ros.settings.file import load_settings
+from drivor_ros.pipeline.configuration import load_settings
 from drivor_ros.world.map_files import read_map
 from support import ROOT
 from support.bag_forms import FORMS

@@ -1,9 +1,8 @@
 """A recording in any of its forms, read as a stream."""
 
-import hashlib
 import heapq
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack
 from functools import lru_cache
 from operator import attrgetter
@@ -19,6 +18,7 @@ from drivor_ros.bags.storage import StorageFile
 from drivor_ros.bags.types import standard_types
 from drivor_ros.errors import BagError, first_line
 
+METADATA = "metadata.yaml"
 _ZSTD_SIGNATURE = b"\x28\xb5\x2f\xfd"
 _MAX_MESSAGE = 1 << 30  # [bytes] unpacked
 _IDL_SEPARATOR = "=" * 80 + "\nIDL: "
@@ -32,52 +32,42 @@ class Message(NamedTuple):
 
 def storage_files(path: Path) -> list[Path]:
     """A folder is read by its files, so that a missing or outdated metadata.yaml does no harm."""
-
-    def plain(file: Path) -> Path:
-        return file.with_name(file.name.removesuffix(".zstd").removesuffix(".active"))
-
     if not path.exists():
         raise BagError(f"{path} does not exist")
-    folder = path.parent if path.name == "metadata.yaml" else path
-    files = sorted(folder.iterdir()) if folder.is_dir() else [folder]
-    # A power loss during compression leaves the original too, and macOS a hidden twin.
-    files = [
-        file
-        for file in files
-        if plain(file).suffix in SCANNERS
-        and not file.name.startswith("._")
-        and not (file.suffix == ".zstd" and plain(file) in files)
-    ]
+    folder = path.parent if path.name == METADATA else path
+    files = recordings_among(sorted(folder.iterdir()) if folder.is_dir() else [folder])
     if not files:
         raise BagError(f"{path} is not a bag: expected .mcap, .db3 or .bag files")
     return files
 
 
-def find_bags(paths: Iterable[Path]) -> list[Path]:
-    """Each once. A folder that holds only folders stands for the bags in them."""
-    found: dict[Path, Path] = {}
-    for path in paths:
-        inside = sorted(path.glob("[!.]*")) if path.is_dir() else []
-        for bag in inside if inside and all(item.is_dir() for item in inside) else [path]:
-            found.setdefault(bag.resolve(), bag)
-    return list(found.values())
+def recordings_among(paths: Sequence[Path]) -> list[Path]:
+    def plain(file: Path) -> Path:
+        return file.with_name(file.name.removesuffix(".zstd").removesuffix(".active"))
 
-
-def fingerprint(path: Path) -> str:
-    """Changes when the bag does."""
-    files = [
-        (str(f.resolve()), f.stat().st_size, f.stat().st_mtime_ns) for f in storage_files(path)
+    # A power loss during compression leaves the original too, and macOS a hidden twin.
+    return [
+        file
+        for file in paths
+        if plain(file).suffix in SCANNERS
+        and not file.is_dir()
+        and not file.name.startswith("._")
+        and not (file.suffix == ".zstd" and plain(file) in paths)
     ]
-    return hashlib.sha256(repr(files).encode()).hexdigest()[:16]
 
 
 class Bag:
-    def __init__(self, path: str | Path) -> None:
+    def __init__(self, path: str | Path, parts: Sequence[Path] = ()) -> None:
+        """`parts` are its files, if they are not simply those that `path` is or holds."""
         self.path = Path(path).expanduser()
         with ExitStack() as resources:
-            self._files = [StorageFile(file, resources) for file in storage_files(self.path)]
-            if all(file.damage and not file.counts for file in self._files):
-                raise BagError(f"{self.path} cannot be read: {self._files[0].damage}")
+            files = parts or storage_files(self.path)
+            self._files = [StorageFile(file, resources) for file in files]
+            if all(file.damaged and not file.counts for file in self._files):
+                raise BagError(
+                    f"{self.path} cannot be read: it is no recording, or is cut off or damaged "
+                    "before its first whole message"
+                )
             self._resources = resources.pop_all()
         self._files.sort(key=attrgetter("start"))
         self.counts: Counter[str] = sum((file.counts for file in self._files), Counter())
@@ -96,7 +86,7 @@ class Bag:
     @property
     def warnings(self) -> list[str]:
         """What has been found unreadable so far."""
-        cut = [f"{f.name} is cut off or damaged ({f.damage})" for f in self._files if f.damage]
+        cut = [f"{file.name} is cut off or damaged" for file in self._files if file.damaged]
         bad = [
             f"{topic} has messages that cannot be decoded" for topic in sorted(self._undecodable)
         ]

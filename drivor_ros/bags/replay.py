@@ -4,6 +4,7 @@ import logging
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray
@@ -78,9 +79,10 @@ class Replay:
             if not is_installed(kind):
                 _log.warning("%s is left out, since %s is not installed", topic, kind)
                 continue
-            durability = "TRANSIENT_LOCAL" if channel.role in _LATCHED else "VOLATILE"
+            latched = channel.role in _LATCHED
+            durability = DurabilityPolicy.TRANSIENT_LOCAL if latched else DurabilityPolicy.VOLATILE
             depth = 5 if kind in IMAGE_TYPES else 200
-            qos = QoSProfile(depth=depth, durability=DurabilityPolicy[durability])
+            qos = QoSProfile(depth=depth, durability=durability)
             name = channel.full_name(self._remote.namespace)
             publishers[channel.role] = self._node.create_publisher(ros_type(kind), name, qos), kind
 
@@ -123,9 +125,9 @@ class Replay:
 
     def _await(self, ended: Iterable[Outcome]) -> None:
         for outcome in ended:
-            stamp, patience = outcome.stamp, self._settings.inference_timeout + 5
-            self._wait_while_alive(lambda: self._acknowledged[stamp], patience)  # noqa: B023
-            self._acknowledged -= Counter([stamp])
+            is_acknowledged = partial(self._acknowledged.get, outcome.stamp)
+            self._wait_while_alive(is_acknowledged, self._settings.inference_timeout + 5)
+            self._acknowledged -= Counter([outcome.stamp])
 
     def _wait_while_alive(self, condition: Callable[[], object], timeout: float) -> None:
         def alive() -> bool:

@@ -2,15 +2,24 @@
 
 import io
 import sqlite3
+import struct
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple
+from typing import BinaryIO, NamedTuple
 
+import lz4.frame
 from mcap import records
-from mcap.stream_reader import StreamReader
+from mcap.data_stream import ReadDataStream
+from mcap.opcode import Opcode
+from mcap.stream_reader import breakup_chunk, read_magic
 from rosbags.rosbag1 import reader as ros1
 from rosbags.typesys.msg import normalize_msgtype
+
+from drivor_ros.bags.compression import zstd
+
+_MCAP_RECORD_HEAD = struct.Struct("<BQ")  # opcode, length
+_MAX_CHUNK = 1 << 30  # [bytes] unpacked
 
 
 class Topic(NamedTuple):
@@ -26,13 +35,11 @@ class Record(NamedTuple):
 
 
 def _scan_mcap(path: Path) -> Iterator[Record]:
-    schemas: dict[int, Any] = {}
+    schemas: dict[int, records.Schema] = {}
     topics: dict[int, Topic] = {}
     with path.open("rb") as file:
-        limit = path.stat().st_size
-        for record in StreamReader(file, validate_crcs=True, record_size_limit=limit).records:
-            if file.tell() == limit:
-                return  # the library pads out a record that the cut went through
+        read_magic(ReadDataStream(file))
+        for record in _mcap_records(file, path.stat().st_size):
             if isinstance(record, records.Schema):
                 schemas[record.id] = record
             elif isinstance(record, records.Channel) and record.message_encoding == "cdr":
@@ -40,6 +47,35 @@ def _scan_mcap(path: Path) -> Iterator[Record]:
                 topics[record.id] = Topic(record.topic, schema.name, schema.data.decode())
             elif isinstance(record, records.Message) and record.channel_id in topics:
                 yield Record(topics[record.channel_id], record.log_time, record.data)
+
+
+def _mcap_records(file: BinaryIO, size: int) -> Iterator[records.McapRecord]:
+    """The library's own reader gives nothing of a chunk that the cut went through."""
+    while file.tell() + _MCAP_RECORD_HEAD.size <= size:
+        opcode, length = _MCAP_RECORD_HEAD.unpack(file.read(_MCAP_RECORD_HEAD.size))
+        body = file.read(min(length, size - file.tell()))
+        stream = ReadDataStream(io.BytesIO(body))
+        if len(body) < length:
+            if opcode == Opcode.CHUNK:
+                contents = _unpack_cut_chunk(records.Chunk.read(stream))
+                yield from _mcap_records(io.BytesIO(contents), len(contents))
+        elif opcode == Opcode.CHUNK:
+            yield from breakup_chunk(records.Chunk.read(stream), validate_crc=True)
+        elif opcode == Opcode.SCHEMA:
+            yield records.Schema.read(stream)
+        elif opcode == Opcode.CHANNEL:
+            yield records.Channel.read(stream)
+        elif opcode == Opcode.MESSAGE:
+            yield records.Message.read(stream, length)
+
+
+def _unpack_cut_chunk(chunk: records.Chunk) -> bytes:
+    limit = min(chunk.uncompressed_size, _MAX_CHUNK)
+    if chunk.compression == "zstd":
+        return zstd.ZstdDecompressor().decompress(chunk.data, limit)
+    if chunk.compression == "lz4":
+        return bytes(lz4.frame.LZ4FrameDecompressor().decompress(chunk.data, limit))
+    return chunk.data
 
 
 def _scan_sqlite(path: Path) -> Iterator[Record]:

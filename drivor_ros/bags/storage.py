@@ -13,13 +13,13 @@ from rosbags import rosbag1, rosbag2
 
 from drivor_ros.bags.compression import zstd
 from drivor_ros.bags.salvage import SCANNERS, Record, Topic
-from drivor_ros.errors import BagError, first_line
+from drivor_ros.errors import BagError
 
 
 class StorageFile:
     def __init__(self, path: Path, resources: ExitStack) -> None:
         self.name = path.name
-        self.damage = ""
+        self.damaged = False
         self.topics: dict[str, Topic] = {}
         self.counts: Counter[str] = Counter()
         self.start, self.end = 2**63 - 1, 0  # [ns] log times
@@ -32,8 +32,8 @@ class StorageFile:
             if path.with_name(f"{path.name}-wal").exists():  # which rosbags would ignore
                 raise BagError("its recorder did not close it")
             self._open(resources.enter_context((rosbag1 if self.is_ros1 else rosbag2).Reader(path)))
-        except Exception as error:  # a damaged file can make rosbags raise anything
-            self._survey(first_line(error).replace(str(path), self.name))
+        except Exception:  # a damaged file can make rosbags raise anything
+            self._survey()
 
     def records(self, topics: Collection[str]) -> Iterator[Record]:
         if self._reader is None:
@@ -44,8 +44,8 @@ class StorageFile:
         try:
             for connection, time, data in self._reader.messages(connections) if connections else ():
                 yield Record(self.topics[connection.topic], time, bytes(data))
-        except Exception as error:
-            self.damage = first_line(error)
+        except Exception:
+            self.damaged = True
 
     def _prepare(self, path: Path, scratch: Path) -> Path:
         """Under a plain name: rosbags puts a database's into a URI without escaping it."""
@@ -58,8 +58,8 @@ class StorageFile:
                 try:
                     while block := packed.read1(1 << 20):
                         file.write(block)
-                except (EOFError, zstd.ZstdError) as error:
-                    self.damage = first_line(error)
+                except (EOFError, zstd.ZstdError):
+                    self.damaged = True
         elif log.exists() and log.stat().st_size:  # reading the log writes to both files
             shutil.copyfile(path, plain)
             shutil.copyfile(log, f"{plain}-wal")
@@ -78,8 +78,8 @@ class StorageFile:
             self.start, self.end = reader.start_time, reader.end_time - 1
         self._reader = reader
 
-    def _survey(self, reason: str) -> None:
-        self.damage = self.damage or reason
+    def _survey(self) -> None:
+        self.damaged = True
         with suppress(Exception):  # the damage, where the readable part ends
             for topic, time, _ in self._scan():
                 self.topics[topic.name] = topic

@@ -1,6 +1,5 @@
 """Other ways to run each stage on a GPU, beside the ways in use."""
 
-import copy
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -11,15 +10,18 @@ from torch import Tensor
 from torch.nn.attention import SDPBackend
 
 from drivor_ros.benchmark.timing import repeated
-from drivor_ros.core.observation import Observation
+from drivor_ros.core.arrays import Image
+from drivor_ros.core.observation import Observation, Proposals
 from drivor_ros.errors import first_line
 from drivor_ros.inputs.images import decode_file
 from drivor_ros.network.backends.cuda import Graph
-from drivor_ros.network.backends.eager import EagerBackend
+from drivor_ros.network.backends.eager import EagerEncoder
+from drivor_ros.network.backends.resize import resize_on
 from drivor_ros.network.engine import Engine
 from drivor_ros.network.parity import probe
 from drivor_ros.pipeline.inference import add_search
-from drivor_ros.planning.plan import choose
+from drivor_ros.planning.choice import choose
+from drivor_ros.planning.context import Context
 from drivor_ros.ros.messages.sensors import encode_jpeg
 from drivor_ros.settings.schema import Settings
 
@@ -30,19 +32,19 @@ Action = Callable[[], object]
 def measure_alternatives(engine: Engine, frames: int) -> dict[str, Any]:
     """One that this GPU or torch cannot run is reported as such, and the rest go on."""
     scene = probe(engine.checkpoint.network.architecture.cameras, (1920, 1080), seed=1)
-    backend = EagerBackend(engine.checkpoint.network, engine.device, engine.precision)
     jpegs = [np.frombuffer(encode_jpeg(i, 95), np.uint8).copy() for i in scene.images.values()]
     batch = [scene] * engine.batch_size
+    # Each prepares its action, which may already fail.
     ways: dict[str, Callable[[], Action]] = {
-        "encoder, cuDNN attention": partial(_encoder, backend, scene, SDPBackend.CUDNN_ATTENTION),
-        "encoder, flash attention": partial(_encoder, backend, scene, SDPBackend.FLASH_ATTENTION),
-        "encoder, torch.compile": partial(_encoder, backend, scene, None),
+        "encoder, cuDNN attention": partial(_encoder, engine, scene, SDPBackend.CUDNN_ATTENTION),
+        "encoder, flash attention": partial(_encoder, engine, scene, SDPBackend.FLASH_ATTENTION),
+        "encoder, torch.compile": partial(_encoder, engine, scene, None),
         # The most that starting on arrival could save is all but the last camera's share of this.
-        "upload and resize": lambda: partial(_upload, backend, scene),
-        "JPEG on one CPU thread": lambda: lambda: [decode_file(jpeg) for jpeg in jpegs],
+        "upload and resize": lambda: partial(_upload, engine, scene),
+        "JPEG on one CPU thread": lambda: partial(_decode_all, jpegs),
         "JPEG on the device": partial(_device_jpeg, jpegs, engine.device),
-        f"{len(batch)} frames in turn": lambda: lambda: list(map(engine.propose, batch)),
-        f"{len(batch)} frames in a batch": lambda: lambda: engine.start_batch(batch)(),
+        f"{len(batch)} frames in turn": lambda: partial(_in_turn, engine, batch),
+        f"{len(batch)} frames in a batch": lambda: partial(_in_a_batch, engine, batch),
         "search": partial(_search, engine, scene),
         "attention view": lambda: partial(engine.attention, scene.images),
     }
@@ -60,23 +62,33 @@ def _to_the_end(action: Action, device: torch.device) -> None:
     torch.get_device_module(device).synchronize(device)
 
 
-def _upload(backend: EagerBackend, scene: Observation) -> list[Tensor]:
-    return [backend.prepare(image) for image in scene.images.values()]
+def _upload(engine: Engine, scene: Observation) -> list[Tensor]:
+    size = engine.checkpoint.info.image_size
+    return [resize_on(engine.device, image, size) for image in scene.images.values()]
 
 
-def _encoder(backend: EagerBackend, scene: Observation, attention: SDPBackend | None) -> Action:
+def _encoder(engine: Engine, scene: Observation, attention: SDPBackend | None) -> Action:
     """All cameras in one graph. Without `attention`, compiled, with the usual choice of that."""
-    backend = copy.copy(backend)
-    encode = partial(backend.encode_batch, _upload(backend, scene))
-    with torch.cuda.device(backend.device):
-        if attention is None:
-            backend.encoder = torch.compile(backend.encoder)  # type: ignore[assignment]
-        graph = Graph(encode) if attention is None else Graph(encode, [attention])
+    with torch.cuda.device(engine.device):
+        encoder = EagerEncoder(engine.checkpoint.network, engine.device, engine.precision)
+        encode = partial(encoder.encode_together, _upload(engine, scene))
+        if attention is not None:
+            return Graph(encode, [attention]).replay
+        encoder.module = torch.compile(encoder.module)  # type: ignore[assignment]
+        return Graph(encode).replay
 
-    def replay(inputs: object = encode) -> None:  # a graph does not keep its inputs alive
-        graph.replay()
 
-    return replay
+def _decode_all(jpegs: list[Any]) -> list[Image]:
+    return [decode_file(jpeg) for jpeg in jpegs]
+
+
+def _in_turn(engine: Engine, scenes: list[Observation]) -> list[Proposals]:
+    return [engine.propose(scene) for scene in scenes]
+
+
+def _in_a_batch(engine: Engine, scenes: list[Observation]) -> list[Proposals]:
+    finish = engine.start_batch(scenes)
+    return finish()
 
 
 def _device_jpeg(jpegs: list[Any], device: torch.device) -> Action:
@@ -87,5 +99,5 @@ def _device_jpeg(jpegs: list[Any], device: torch.device) -> Action:
 
 def _search(engine: Engine, scene: Observation) -> Action:
     proposals, settings = engine.propose(scene), Settings().updated({"search": True})
-    choose(proposals, scene.velocity[0], settings)  # else there would be no search to time
-    return partial(add_search, proposals, engine, scene, settings, 0.0, 0)
+    choose(proposals, Context(scene.velocity[0]), settings)  # else there would be no search to time
+    return partial(add_search, proposals, engine, scene, settings)

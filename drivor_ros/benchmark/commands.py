@@ -15,8 +15,8 @@ from drivor_ros.benchmark.networks import SMALL, timing_file
 from drivor_ros.benchmark.timing import repeated, seconds
 from drivor_ros.core.observation import CAMERAS
 from drivor_ros.errors import DrivorError
-from drivor_ros.evaluation.records import Run
-from drivor_ros.network.checkpoint import training_view
+from drivor_ros.evaluation.outputs import Run
+from drivor_ros.network.info import read_info
 from drivor_ros.network.parity import probe
 from drivor_ros.settings.file import write_config
 from drivor_ros.sim.record import record_expert
@@ -27,7 +27,7 @@ _MAX_SECONDS = 120.0  # of one simulated drive
 
 def record(folder: Path, checkpoint: str, frames: int) -> Path:
     """Bags with that many frames in all, at 10 Hz, from the checkpoint's own cameras."""
-    rig, count = training_view(checkpoint)[0], int(np.ceil(frames / 10 / _MAX_SECONDS))
+    rig, count = read_info(checkpoint).rig, int(np.ceil(frames / 10 / _MAX_SECONDS))
     for seed in range(_SEED, _SEED + count):
         record_expert(seed, folder, frames / count / 10, rate=10, rig=rig, density=1)
     return folder

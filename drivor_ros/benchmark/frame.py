@@ -11,10 +11,11 @@ from drivor_ros.benchmark import references
 from drivor_ros.benchmark.timing import seconds, summary
 from drivor_ros.core.observation import Observation, Proposals
 from drivor_ros.core.problems import Refusal
-from drivor_ros.network.backends.eager import EagerBackend
+from drivor_ros.network.backends.eager import eager_backend
 from drivor_ros.network.engine import Engine
 from drivor_ros.network.parity import ALLOWED_IN_16_BITS, ALLOWED_IN_FP32, Deviation, probe
-from drivor_ros.planning.plan import choose
+from drivor_ros.planning.choice import choose
+from drivor_ros.planning.context import Context
 from drivor_ros.settings.schema import Settings
 
 _ROUNDS = 3  # ours and the references take turns, so that a busy spell hits both
@@ -75,13 +76,13 @@ def _time_frame(engine: Engine, scene: Observation, settings: Settings) -> dict[
 
     def select() -> None:
         with suppress(Refusal):
-            _ = choose(proposals[0], scene.velocity[0], settings).trajectory
+            _ = choose(proposals[0], Context(scene.velocity[0]), settings).trajectory
 
     choice = seconds(select)
     return {**proposals[0].timings, "choice": choice, "frame": network + choice}
 
 
 def _deviation(engine: Engine, scene: Observation) -> Deviation:
-    reference = EagerBackend(engine.checkpoint.network, engine.device, "fp32")
-    expected = reference.run(list(scene.images.values()), scene.ego_vector())
+    reference = eager_backend(engine.checkpoint.network, engine.device, "fp32")
+    expected = reference.propose(scene)
     return Deviation.between(engine.propose(scene), expected)

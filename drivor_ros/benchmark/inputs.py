@@ -16,7 +16,7 @@ from drivor_ros.core.arrays import Image
 from drivor_ros.core.camera import NUPLAN_RIG, Lens
 from drivor_ros.core.observation import CAMERAS, Command
 from drivor_ros.inputs.calibration import Calibration
-from drivor_ros.inputs.collector import Capture
+from drivor_ros.inputs.capture import Capture
 from drivor_ros.inputs.ego import EgoState
 from drivor_ros.inputs.observer import Observer
 from drivor_ros.network.architecture import Architecture

@@ -5,9 +5,9 @@ from typing import Any
 
 import torch
 
-from drivor_ros.core.camera import NUPLAN_RIG
 from drivor_ros.network.architecture import Architecture
 from drivor_ros.network.checkpoint import save_checkpoint
+from drivor_ros.network.info import CheckpointInfo
 from drivor_ros.network.model import Network
 
 SMALL = Architecture(
@@ -29,5 +29,5 @@ def timing_file(architecture: Architecture, folder: Path) -> str:
     head: Any = network.decoder.trajectory_head[-1]
     head.weight *= 0.1  # candidates near a steady 5 m/s, so that the guard lets them through
     head.bias.zero_()[::3] = 2.5 * torch.arange(1, 9)
-    save_checkpoint(path := folder / "seeded.safetensors", network, NUPLAN_RIG)
+    save_checkpoint(path := folder / "seeded.safetensors", network, CheckpointInfo())
     return str(path)

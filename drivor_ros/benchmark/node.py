@@ -76,7 +76,9 @@ def measure_node(
         drivers = {role: start_driver(role) for role in (*CAMERAS, "odometry")}
         time.sleep(_DRIVERS_START)
         words = ["node", "--checkpoint", checkpoint, *network, "--ros-args", "--log-level", "fatal"]
-        words += ["-r", f"__ns:={sensor.NAMESPACE}", *["-p", "max_plan_age:=60.0"] * patient]
+        words += ["-r", f"__ns:={sensor.NAMESPACE}"]
+        if patient:
+            words += ["-p", "max_plan_age:=60.0"]
         launched, listener = time.time_ns(), _Listener(node)
         planner = stack.enter_context(python_module("drivor_ros", *words))
         remote = RemoteNode(node, _NODE, _START_TIMEOUT)

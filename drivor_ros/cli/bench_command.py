@@ -60,13 +60,14 @@ def _print(result: dict[str, Any]) -> None:
 def _checkpoint(arguments: Namespace, folder: Path, *, small: bool = False) -> str:
     from drivor_ros.benchmark.networks import SMALL, timing_file
     from drivor_ros.network.architecture import Architecture
+    from drivor_ros.settings.sources import merge
 
-    named = options.given_values(arguments).get("checkpoint")
+    named = merge(options.sources(arguments)).get("checkpoint")
     return named or timing_file(SMALL if small else Architecture(), folder)
 
 
 def _engine(arguments: Namespace, checkpoint: str) -> "Engine":
-    from drivor_ros.planner import load_engine
+    from drivor_ros.network.engine import load_engine
 
     return load_engine(options.settings(arguments).updated({"checkpoint": checkpoint}))
 

@@ -14,7 +14,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     from drivor_ros.evaluation.compare import compare
-    from drivor_ros.evaluation.records import Run
+    from drivor_ros.evaluation.outputs import Run
 
     result = compare(Run(arguments.a), Run(arguments.b))
     if arguments.json:
@@ -28,5 +28,7 @@ def run(arguments: Namespace) -> None:
         verdict = "too short to tell"
         if figure["interval"]:
             low, high = figure["interval"]
-            verdict = f"{low:+.3f} to {high:+.3f}" + "  differs" * (low > 0 or high < 0)
+            verdict = f"{low:+.3f} to {high:+.3f}"
+            if low > 0 or high < 0:
+                verdict += "  differs"
         print(f"{name:14}", "{a:8.3f} {b:8.3f} {difference:+8.3f} ".format(**figure), verdict)

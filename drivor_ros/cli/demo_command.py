@@ -19,7 +19,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     from drivor_ros.evaluation.run import evaluate
-    from drivor_ros.evaluation.truth.recording import Window
+    from drivor_ros.evaluation.truth.window import Window
     from drivor_ros.sim.demo import drive
 
     settings = options.settings(arguments)

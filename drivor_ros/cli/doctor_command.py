@@ -23,14 +23,15 @@ def run(arguments: Namespace) -> int:
     from drivor_ros.core.problems import Severity
     from drivor_ros.doctor.examine import examine
     from drivor_ros.doctor.guess import guess_settings
-    from drivor_ros.network.checkpoint import training_view
+    from drivor_ros.network.info import read_info
     from drivor_ros.settings.file import write_config
+    from drivor_ros.settings.sources import merge
 
     settings = options.settings(arguments)
-    rig, size = training_view(settings.checkpoint)
+    checkpoint = read_info(settings.checkpoint)
     survey = _survey(arguments)
-    changes = guess_settings(survey, settings, rig)
-    statuses = examine(survey, settings.updated(changes), rig, size)
+    changes = guess_settings(survey, settings, checkpoint.rig)
+    statuses = examine(survey, settings.updated(changes), checkpoint)
     for status in statuses:
         figures = ", ".join(f"{key} {value}" for key, value in status.values.items())
         lines = [*(map(str, status.problems) if status.problems else [status.healthy]), figures]
@@ -40,7 +41,7 @@ def run(arguments: Namespace) -> int:
     for note in survey.notes:
         print(f"NOTE  {note}.")
 
-    values = options.given_values(arguments) | changes
+    values = merge([*options.sources(arguments), changes])
     if survey.simulated_time:
         values["use_sim_time"] = True
     if arguments.config and not changes:
@@ -56,14 +57,14 @@ def run(arguments: Namespace) -> int:
 
 def _survey(arguments: Namespace) -> "Survey":
     if arguments.bag:
-        from drivor_ros.bags.reader import Bag, find_bags
+        from drivor_ros.bags.finding import find_bags
         from drivor_ros.doctor.survey import survey_bag
 
         first, *others = find_bags([arguments.bag])
-        with Bag(first) as bag:
+        with first.open() as bag:
             survey = survey_bag(bag, arguments.duration)
         if others:
-            survey.notes.append(f"Of {len(others) + 1} bags, only {first} was examined")
+            survey.notes.append(f"Of {len(others) + 1} bags, only {first.path} was examined")
         return survey
     from drivor_ros.doctor.live import survey_graph
     from drivor_ros.ros.session import ros_node

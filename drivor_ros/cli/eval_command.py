@@ -29,10 +29,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    from drivor_ros.bags.reader import find_bags
+    from drivor_ros.evaluation.requirements import Requirement
     from drivor_ros.evaluation.run import evaluate
-    from drivor_ros.evaluation.summary import Requirement
-    from drivor_ros.evaluation.truth.recording import Window
+    from drivor_ros.evaluation.truth.window import Window
 
     if not 0 <= arguments.start <= arguments.end:
         raise InputError("--start must lie between 0 and --end")
@@ -43,8 +42,9 @@ def run(arguments: Namespace) -> int:
         {"map.file": arguments.map} if arguments.map else {}
     )
     window = Window(arguments.start, arguments.end, arguments.rate)
-    bags = find_bags(arguments.bags)
-    summary = evaluate(bags, arguments.out, settings, window, arguments.ray, arguments.batch)
+    summary = evaluate(
+        arguments.bags, arguments.out, settings, window, arguments.ray, arguments.batch
+    )
     print_summary(summary, arguments.out)
     errors = [f"{name}: {reason}" for name, reason in summary["failed_bags"].items()]
     if not summary["planned"] and "No images" not in summary["not_planned"]:
@@ -52,13 +52,17 @@ def run(arguments: Namespace) -> int:
     unmet = [failure for each in requirements if (failure := each.failure(summary))]
     for line in errors + unmet:
         print(f"drivor: error: {line}", file=sys.stderr)
-    return 1 if errors else _REQUIREMENT_UNMET * bool(unmet)
+    if errors:
+        return 1
+    return _REQUIREMENT_UNMET if unmet else 0
 
 
 def print_summary(summary: dict[str, Any], out: Path) -> None:
     print(f"Planned {summary['planned']} of {summary['frames']} frames")
     for title, count in summary["not_planned"].items():
         print(f"  {count} x {summary['reasons'].get(title, title)}")
+    for title, count in summary["withdrawals"].items():
+        print(f"Plans withdrawn: {count} ({title})")
     print(f"\n{'':18} {'ADE [m]':>8} {'FDE [m]':>8} {'PDMS':>8}")
     for agent in "planner", "constant_velocity", "driver", "best_candidate", "random_candidate":
         figures = [summary[agent].get(name) for name in ("ade", "fde", "pdms")]

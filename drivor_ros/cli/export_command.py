@@ -38,7 +38,7 @@ def run(arguments: Namespace) -> None:
     precision = settings.precision.replace("auto", "fp16")
     with atomic_write(arguments.out, overwrite=arguments.force) as scratch:
         checkpoint = load_checkpoint(settings.checkpoint)
-        width, height = arguments.size or checkpoint.rig["front"].lens.size
+        width, height = arguments.size or checkpoint.info.rig["front"].lens.size
         export_onnx(checkpoint, scratch, (width, height), precision)
     print(f"Wrote {arguments.out} in {precision}.")
-    print(f"It takes {width}x{height} RGB images in the order {', '.join(checkpoint.rig)}.")
+    print(f"It takes {width}x{height} RGB images in the order {', '.join(checkpoint.info.rig)}.")

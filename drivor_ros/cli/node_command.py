@@ -6,10 +6,10 @@ from drivor_ros.cli import options
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    options.add_network(parser)
+    options.add_network(parser, is_the_node=True)
 
 
 def run(arguments: Namespace) -> None:
     from drivor_ros.ros.run import run_node
 
-    run_node(options.given_values(arguments), arguments.ros_args)
+    run_node(options.given_options(arguments), arguments.config, arguments.ros_args)

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from drivor_ros.settings.schema import Settings
+    from drivor_ros.settings.sources import Source
 
 _NETWORK_OPTIONS = {
     "checkpoint": "a file, or a name from `drivor weights list` (default: {})",
-    "style": "a driving style (default: balanced)",
+    "style": "a driving style (default: the checkpoint's, or balanced)",
     "device": "auto, cpu, cuda or cuda:N",
     "precision": "auto, fp32, fp16 or bf16",
 }
@@ -27,33 +28,43 @@ def positive(text: str) -> float:
 
 
 def count(text: str) -> int:
-    return int(positive(str(int(text))))
+    if (number := int(text)) < 1:
+        raise ArgumentTypeError(f"{text} is not a positive number")
+    return number
 
 
-def add_config(parser: ArgumentParser) -> None:
+def add_config(parser: ArgumentParser, *, is_the_node: bool = False) -> None:
     parser.add_argument("--config", type=path, help="a parameter file, as for the node")
+    if not is_the_node:
+        parser.add_argument("--node", help="whose parameters to take from it, such as /car/drivor")
 
 
-def add_network(parser: ArgumentParser, default: str | None = None) -> None:
+def add_network(
+    parser: ArgumentParser, default: str | None = None, *, is_the_node: bool = False
+) -> None:
     """`default` is the command's checkpoint, if that is not the node's."""
-    add_config(parser)
+    add_config(parser, is_the_node=is_the_node)
     parser.set_defaults(default_checkpoint=default)
     for name, description in _NETWORK_OPTIONS.items():
         parser.add_argument(f"--{name}", help=description.format(default or "nav1"))
 
 
-def given_values(arguments: Namespace) -> dict[str, Any]:
-    """The config's settings, and the options over them."""
+def given_options(arguments: Namespace) -> dict[str, Any]:
+    """The settings that are given as options."""
+    options = {name: getattr(arguments, name, None) for name in _NETWORK_OPTIONS}
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def sources(arguments: Namespace) -> list["Source"]:
+    """The command's own checkpoint, then the config, then the options."""
     from drivor_ros.settings.file import read_config
 
-    options = {name: getattr(arguments, name, None) for name in _NETWORK_OPTIONS}
-    values = read_config(arguments.config) if arguments.config else {}
-    if default := getattr(arguments, "default_checkpoint", None):
-        values.setdefault("checkpoint", default)
-    return values | {name: value for name, value in options.items() if value is not None}
+    default = getattr(arguments, "default_checkpoint", None)
+    from_file = read_config(arguments.config, arguments.node) if arguments.config else []
+    return [{"checkpoint": default} if default else {}, *from_file, given_options(arguments)]
 
 
 def settings(arguments: Namespace) -> "Settings":
-    from drivor_ros.settings.file import make_settings
+    from drivor_ros.pipeline.configuration import resolve_settings
 
-    return make_settings(given_values(arguments))
+    return resolve_settings(sources(arguments))

@@ -1,6 +1,7 @@
-"""Plan once from a folder of front, back, left and right images. The guard does not act."""
+"""Plan once from a folder of front, back, left and right images, by the highest total."""
 
 import json
+import logging
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,7 +12,9 @@ from drivor_ros.errors import EngineError, InputError
 
 if TYPE_CHECKING:
     from drivor_ros.core.arrays import Image
+    from drivor_ros.planning.plan import Plan
 
+_LEFT_OUT = "the guard, steadiness, the checks of the sensors and the warp"
 _SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff")
 
 
@@ -32,10 +35,15 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     import numpy as np
 
-    from drivor_ros.core.observation import CAMERAS, POSE_INTERVAL, SUB_SCORES, Command, Observation
-    from drivor_ros.planning.scores import probabilities, totals
+    from drivor_ros.core.observation import CAMERAS, Command, Observation
+    from drivor_ros.core.problems import Refusal
+    from drivor_ros.pipeline.inference import add_search
+    from drivor_ros.planning.choice import choose
+    from drivor_ros.planning.context import Context
 
     settings = options.settings(arguments)
+    if arguments.search:
+        settings = settings.updated({"search": True})
     found = {name: _read(arguments.folder, name) for name in CAMERAS}
     images = {name: image for name, image in found.items() if image is not None}
     if not images:
@@ -44,30 +52,41 @@ def run(arguments: Namespace) -> None:
     observation = Observation(images, arguments.velocity, arguments.acceleration, command)
 
     with lasting_objects():
-        from drivor_ros.pipeline.inference import propose
-        from drivor_ros.planner import load_engine
+        from drivor_ros.network.engine import load_engine
 
-    proposals = propose(
-        load_engine(settings), observation, settings.updated({"search": arguments.search})
-    )
+    engine = load_engine(settings)
+    for warning in engine.checkpoint.info.warnings:
+        logging.getLogger(__name__).warning("%s", warning)
+    proposals = add_search(engine.propose(observation), engine, observation, settings)
     candidates, logits = proposals.with_searched()
     if not np.isfinite(candidates).all() or not np.isfinite(logits).all():
         raise EngineError("the network's output is not finite")
-    sub_scores = probabilities(logits)
-    scores = totals(sub_scores, settings.weights.values())
-    selected = len(scores) - 1 if proposals.searched else int(scores.argmax())
+    # Without the rules, so that the choice can be checked against the authors' own.
+    context = Context(observation.velocity[0], observation.acceleration[0])
+    plan = choose(proposals, context, settings, rules=())
+    try:
+        guarded = choose(proposals, context, settings).selected
+        verdict = f"With the guard, as in the node, candidate {guarded} is chosen."
+    except Refusal as refusal:
+        guarded, verdict = None, f"The node would publish nothing. {refusal}"
     if arguments.json:
-        arrays = {"candidates": candidates, "logits": logits, "scores": scores}
-        print(
-            json.dumps(
-                {key: array.tolist() for key, array in arrays.items()} | {"selected": selected}
-            )
-        )
-        return
-    print(f"Candidate {selected} of {len(scores)}, total {scores[selected]:.3f} ({settings.style})")
-    print(", ".join(f"{n} {p:.2f}" for n, p in zip(SUB_SCORES, sub_scores[selected], strict=True)))
+        arrays = {"candidates": candidates, "logits": logits, "scores": plan.totals}
+        choices = {"selected": plan.selected, "left_out": _LEFT_OUT, "selected_with_guard": guarded}
+        print(json.dumps({key: array.tolist() for key, array in arrays.items()} | choices))
+    else:
+        _print(plan)
+        print(f"\nThis leaves out {_LEFT_OUT}.\n{verdict}")
+
+
+def _print(plan: "Plan") -> None:
+    from drivor_ros.core.observation import POSE_INTERVAL, SUB_SCORES
+
+    selected, count = plan.selected, len(plan.totals)
+    print(f"Candidate {selected} of {count}, total {plan.totals[selected]:.3f} ({plan.style})")
+    sub_scores = zip(SUB_SCORES, plan.sub_scores[selected], strict=True)
+    print(", ".join(f"{name} {score:.2f}" for name, score in sub_scores))
     print("\n t [s]    x [m]    y [m]  heading [rad]")
-    for step, (x, y, heading) in enumerate(candidates[selected], 1):
+    for step, (x, y, heading) in enumerate(plan.candidates[selected], 1):
         print(f"{step * POSE_INTERVAL:6.1f} {x:8.2f} {y:8.2f} {heading:14.3f}")
 
 

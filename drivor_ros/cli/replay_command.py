@@ -17,12 +17,13 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from drivor_ros.bags.reader import Bag
+    from drivor_ros.bags.finding import find_one_bag
     from drivor_ros.bags.replay import Replay
     from drivor_ros.ros.remote import RemoteNode
     from drivor_ros.ros.session import ros_node
 
-    with Bag(arguments.bag) as bag, ros_node("drivor_replay", arguments.ros_args) as node:
+    location = find_one_bag(arguments.bag)
+    with location.open() as bag, ros_node("drivor_replay", arguments.ros_args) as node:
         remote = RemoteNode(node, node.resolve_topic_name(arguments.node), arguments.wait)
         replay = Replay(node, remote, bag, arguments.rate)
         replay.run()

@@ -71,8 +71,15 @@ def _drive(arguments: Namespace, rig: Any) -> None:
     from drivor_ros.sim.episodes import Trial, run_episode, summarise
 
     settings = options.settings(arguments)
-    world = arguments.seconds, arguments.density, not arguments.uncalibrated
-    episode = partial(run_episode, trial=Trial(arguments.driver, settings, rig, *world))
+    trial = Trial(
+        arguments.driver,
+        settings,
+        rig,
+        seconds=arguments.seconds,
+        density=arguments.density,
+        calibrated=not arguments.uncalibrated,
+    )
+    episode = partial(run_episode, trial=trial)
     result = summarise(map_jobs(episode, arguments.seeds, "episode", arguments.workers))
     if arguments.json:
         print(json.dumps(result, indent=2))

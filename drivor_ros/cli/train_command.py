@@ -28,25 +28,32 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     from pydantic import ValidationError
 
-    from drivor_ros.bags.reader import find_bags
+    from drivor_ros.pipeline.configuration import resolve_settings
+    from drivor_ros.settings.sources import make_settings
     from drivor_ros.training.recipe import Recipe
 
-    settings, bags = options.settings(arguments), find_bags(arguments.bags)
+    sources = options.sources(arguments)
     given = {name: value for name, value in vars(arguments).items() if name in Recipe.model_fields}
     try:
-        recipe = Recipe.model_validate({"start": settings.checkpoint} | given)
+        recipe = Recipe.model_validate({"start": make_settings(sources).checkpoint} | given)
+        if recipe.starts_from_a_checkpoint:
+            settings = resolve_settings([*sources, {"checkpoint": recipe.start}])
+        else:
+            settings = make_settings(sources)
         if arguments.architecture and recipe.start != "scratch":
             raise SettingsError("--architecture needs --start scratch")
 
         from drivor_ros.training.run import Machines, train
 
         machines = Machines(arguments.devices, arguments.nodes)
-        figures = train(bags, arguments.out, recipe, settings, machines, arguments.architecture)
+        bags, out = arguments.bags, arguments.out
+        figures = train(bags, out, recipe, settings, machines, arguments.architecture)
     except ValidationError as error:
         raise SettingsError(describe_fault(error)) from None
     if not figures:  # one of the other processes
         return
     print(", ".join(f"{name} {value:.3f}" for name, value in figures.items()))
+    print("Validation takes the highest total: it leaves out the guard, steadiness and the search.")
     print(
         f"Wrote {arguments.out / 'model.safetensors'}; curves: tensorboard --logdir {arguments.out}"
     )

@@ -23,8 +23,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     from drivor_ros.core.files import atomic_write
     from drivor_ros.core.observation import SUB_SCORES
-    from drivor_ros.evaluation.records import Run
-    from drivor_ros.evaluation.tune import PDMS, load_frames, trade_plot, tune
+    from drivor_ros.evaluation.outputs import Run
+    from drivor_ros.evaluation.tune import OWN, PDMS, load_frames, trade_plot, tune
     from drivor_ros.settings.file import write_config
 
     if arguments.trials > _MAX_TRIALS:
@@ -40,17 +40,20 @@ def run(arguments: Namespace) -> None:
     verdict = f"Best by {objective}, {tuning.split}.\n"
     verdict += f"There it changes {objective} by {gain:+.3f} ({doubt})."
 
-    if not (gain if tuning.objective == PDMS else -gain) > margin:
-        verdict += "\nThat is no clear gain: keep the run's weights, or tune on more drives."
-    weights = tuning.weights[tuning.best].tolist()
-    changes = {f"weights.{name}": weight for name, weight in zip(SUB_SCORES, weights, strict=True)}
-    kept = settings.changed() | {"style": "custom", "steadiness": settings.steadiness}
+    if tuning.written == OWN:
+        verdict += (
+            "\nThat is no clear gain, so the run's own weights are kept. Tune on more drives."
+        )
+    elif not abs(gain) > margin:
+        verdict += "\nThat is no clear gain: it may be chance. Tune on more drives."
+    weights = zip(SUB_SCORES, tuning.weights[tuning.written].tolist(), strict=True)
+    tuned = settings.updated({f"weights.{name}": weight for name, weight in weights})
     with atomic_write(plot, overwrite=arguments.force) as scratch:
         scratch.write_bytes(trade_plot(tuning))
-        write_config(arguments.out, kept | changes, verdict, overwrite=arguments.force)
+        write_config(arguments.out, tuned.to_store(), verdict, overwrite=arguments.force)
 
     trades = tuning.front[:: math.ceil(len(tuning.front) / _SHOWN)]
-    rows = [("the run's", 0), ("written", tuning.best)]
+    rows = [("the run's", OWN), ("written", tuning.written)]
     rows += [("safest" if index == trades[0] else "faster", index) for index in trades]
     print(
         f"{'Held out':13} {'ADE':>6} {'PDMS':>6} {'m/s':>6} {'safety':>6}  {', '.join(SUB_SCORES)}"
@@ -62,5 +65,5 @@ def run(arguments: Namespace) -> None:
         print(
             f"{name:13}", *cells, "", ", ".join(f"{weight:g}" for weight in tuning.weights[index])
         )
-    print("These are the highest totals alone: steadiness and the search do not act here.")
+    print("These are the highest totals alone: steadiness and the search are left out.")
     print(f"\n{verdict}\nWrote {arguments.out} and {plot}")

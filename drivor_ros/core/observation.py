@@ -1,6 +1,6 @@
 """What goes into the network and what comes out of it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple, Self
@@ -56,6 +56,11 @@ class Observation:
                     f"not {image.shape} {image.dtype}"
                 )
 
+    def images_of(self, cameras: Sequence[str]) -> list[Image]:
+        if missing := [name for name in cameras if name not in self.images]:
+            raise InputError(f"the network needs an image from: {', '.join(missing)}")
+        return [self.images[name] for name in cameras]
+
     def ego_vector(self) -> NDArray[np.float32]:
         own_pose = (0.0, 0.0, 0.0)
         one_hot = [self.command == command for command in Command]
@@ -63,7 +68,7 @@ class Observation:
 
 
 class Searched(NamedTuple):
-    """A trajectory that the scorer prefers to the best candidate."""
+    """What the search found: one more candidate."""
 
     poses: Floats  # (8, 3)
     logits: Floats  # (6,)

@@ -1,5 +1,6 @@
 """Every reason for a warning or a missing plan, each with its remedy."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum, IntEnum
 
@@ -180,6 +181,27 @@ class Cause(Enum):
         "Plans are right, but slower. Try another `precision` or `device`.",
     )
 
+    # What keeps a recorded frame from being scored.
+    NO_TRANSFORM = (
+        Severity.WARN,
+        "Frames not linked",
+        "Record /tf and /tf_static; for a map, check `map.frame`.",
+    )
+    SPARSE_OBJECTS = (
+        Severity.WARN,
+        "Objects missing",
+        "Collision, TTC and PDMS need objects at 2 Hz or more, and are absent meanwhile.",
+    )
+    OFF_THE_MAP = (
+        Severity.WARN,
+        "The drive leaves the map",
+        "Check that it is this place's map, and `map.frame` and `map.projection`.",
+    )
+
+    @classmethod
+    def titled(cls, title: str) -> "Cause":
+        return next(cause for cause in cls if cause.title == title)
+
 
 @dataclass(frozen=True)
 class Problem:
@@ -188,6 +210,14 @@ class Problem:
 
     def __str__(self) -> str:
         return f"{self.cause.title}: {self.detail}. {self.cause.remedy}"
+
+
+def combined(problems: Iterable[Problem]) -> list[Problem]:
+    """One for each cause, with the details of all."""
+    details: dict[Cause, list[str]] = {}
+    for problem in problems:
+        details.setdefault(problem.cause, []).append(problem.detail)
+    return [Problem(cause, "; ".join(dict.fromkeys(each))) for cause, each in details.items()]
 
 
 class Refusal(InputError):

@@ -1,56 +1,92 @@
 """Marks an output folder with what it is for, so that only the same run may continue in it."""
 
+import fcntl
 import json
+import os
 import shutil
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from drivor_ros.core.files import atomic_write
 from drivor_ros.errors import DrivorError
 
-FORMAT_VERSION = 1
-_NAME = "run.json"
+FORMAT_VERSION = 2
+MANIFEST = "run.json"
+Facts = dict[str, Any]  # all that a run's results depend on
 
 
-def claim_folder(folder: Path, kind: str, facts: Mapping[str, Any]) -> None:
-    manifest = json.loads(json.dumps({"format_version": FORMAT_VERSION, "kind": kind, **facts}))
-    # A run that left nothing but its mark has nothing to lose.
-    if not {item.name for item in folder.glob("[!.]*")} - {_NAME}:
-        if (folder / _NAME).exists():
-            read_manifest(folder, kind)
-        with atomic_write(folder / _NAME, overwrite=True) as scratch:
-            scratch.write_text(json.dumps(manifest, indent=1))
-    elif not (folder / _NAME).exists():
+@contextmanager
+def lock_folder(folder: Path) -> Iterator[None]:
+    """Keeps other runs out. The lock ends with this process, however that ends."""
+    folder.mkdir(parents=True, exist_ok=True)
+    handle = os.open(folder, os.O_RDONLY)
+    try:
+        try:
+            fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise DrivorError(
+                f"another run is writing to {folder}; choose another folder"
+            ) from None
+        yield
+    finally:
+        os.close(handle)
+
+
+def claim_folder(folder: Path, kind: str, facts: Facts, upgrade: Callable[[Facts], Facts]) -> None:
+    """`upgrade` turns stored facts, of any release, into what this release would have stored."""
+    contents = {item.name for item in folder.glob("[!.]*")}
+    if contents and MANIFEST not in contents:
         raise DrivorError(f"{folder} is not empty; choose another folder")
-    elif changed := _differences(read_manifest(folder, kind), manifest):
-        raise DrivorError(f"{folder} holds a run with other {changed[0]}; choose another folder")
+    stored = read_manifest(folder, kind) if contents else {}
+    # A run that left nothing but its mark has nothing to lose.
+    if contents - {MANIFEST}:
+        del stored["format_version"], stored["kind"]
+        if changed := _differences(_as_json(upgrade(stored)), _as_json(facts)):
+            raise DrivorError(
+                f"{folder} holds a run with other {changed[0]}; choose another folder"
+            )
+    manifest = {"format_version": FORMAT_VERSION, "kind": kind, **facts}
+    with atomic_write(folder / MANIFEST, overwrite=True) as scratch:
+        scratch.write_text(json.dumps(manifest, indent=1))
 
 
 def release_folder(folder: Path, own: str) -> None:
     """Undo a claim that came to nothing. `own` is the one subfolder that the run has made."""
     shutil.rmtree(folder / own, ignore_errors=True)
-    (folder / _NAME).unlink()
+    (folder / MANIFEST).unlink()
 
 
-def read_manifest(folder: Path, kind: str) -> dict[str, Any]:
+def read_manifest(folder: Path, kind: str) -> Facts:
     try:
-        manifest = json.loads((folder / _NAME).read_bytes())
-    except (FileNotFoundError, NotADirectoryError, ValueError):
+        manifest = json.loads((folder / MANIFEST).read_bytes())
+    except (FileNotFoundError, NotADirectoryError):
         manifest = {}
+    except ValueError as error:
+        raise DrivorError(f"{folder / MANIFEST} is damaged: {error}") from error
     if not isinstance(manifest, dict) or manifest.get("kind") != kind:
         raise DrivorError(f"{folder} is not the output of `drivor {kind}`")
-    if manifest.get("format_version") != FORMAT_VERSION:
+    if manifest.get("format_version") not in range(1, FORMAT_VERSION + 1):
         raise DrivorError(f"{folder} is of a newer format; upgrade drivor_ros")
     return manifest
 
 
+def predates_run(file: Path, folder: Path) -> bool:
+    """Version 1 kept no hash of some inputs. Their dates tell whether they have changed."""
+    return file.stat().st_mtime <= (folder / MANIFEST).stat().st_mtime
+
+
+def _as_json(facts: Facts) -> Facts:
+    return json.loads(json.dumps(facts))
+
+
 def _differences(stored: Mapping[str, Any], wanted: Mapping[str, Any]) -> list[str]:
-    """A name that only a later release knows is no difference."""
     names = []
-    for name, value in stored.items():
-        if isinstance(value, dict) and isinstance(wanted.get(name), dict):
-            names += [f"{name} ({inner})" for inner in _differences(value, wanted[name])]
-        elif wanted.get(name) != value:
+    for name in {**stored, **wanted}:
+        before, now = stored.get(name), wanted.get(name)
+        if isinstance(before, dict) and isinstance(now, dict):
+            names += [f"{name} ({inner})" for inner in _differences(before, now)]
+        elif before != now:
             names.append(name)
     return names

@@ -1,32 +1,26 @@
 """Runs a survey through the node's own input code, and reports what that says."""
 
 from collections import Counter
-from collections.abc import Mapping
 
-from drivor_ros.core.camera import Camera
-from drivor_ros.core.problems import Cause, Problem, Refusal
+from drivor_ros.core.problems import Cause, Problem
 from drivor_ros.doctor.survey import Survey
 from drivor_ros.inputs.channels import channels
-from drivor_ros.inputs.collector import Capture, Collector, Outcome
-from drivor_ros.inputs.observer import Observer
+from drivor_ros.network.info import CheckpointInfo
+from drivor_ros.pipeline.pipeline import Pipeline
 from drivor_ros.pipeline.status import Status, input_statuses
-from drivor_ros.pipeline.supervisor import Supervisor
 from drivor_ros.settings.schema import Settings
 
 _TOLERATED = 0.25  # the share of frames that may be lost, as while the inputs start
 
 
-def examine(
-    survey: Survey, settings: Settings, rig: Mapping[str, Camera], size: tuple[int, int]
-) -> list[Status]:
-    collector, observer = Collector(settings, list(rig)), Observer(settings, rig, size)
-    supervisor = Supervisor(settings, collector)
+def examine(survey: Survey, settings: Settings, checkpoint: CheckpointInfo) -> list[Status]:
+    pipeline = Pipeline(settings, checkpoint)
     topics, absent = {}, {}
-    for channel in channels(settings, list(rig)):
+    for channel in channels(settings, checkpoint.cameras):
         topic = channel.find(survey.types)
         if topic and survey.types[topic] in channel.types:
             topics[channel.role] = topic
-            collector.announce(channel.role)
+            pipeline.announce(channel.role)
         elif topic:
             detail = f"{topic} is {survey.types[topic]}, not {' or '.join(channel.types)}"
             absent[channel.role] = Problem(Cause.WRONG_TYPE, detail)
@@ -35,26 +29,21 @@ def examine(
             detail = f"{channel.full_name()} does not exist (topics of its type: {others})"
             absent[channel.role] = Problem(Cause.NO_TOPIC, detail)
 
-    def judge(outcome: Outcome, now: int) -> Problem | None:
-        if not isinstance(outcome, Capture):
-            return outcome.problem
-        try:
-            supervisor.admit(outcome, now)
-            observer.observe(outcome)
-        except Refusal as refusal:
-            return refusal.problem
-        return None
-
     endings: list[Problem | None] = []
     now = 0
     for topic, message, now in survey.heard:
         for role in (role for role in topics if topics[role] == topic):
-            endings += [judge(outcome, now) for outcome in collector.add(role, message, now)]
+            for job in pipeline.receive(role, message, now):
+                pipeline.observe(job)
+                endings.append(job.problem)
 
-    statuses = {s.name: s for s in input_statuses(collector, observer.fits, topics, now)}
+    statuses = {s.name: s for s in input_statuses(pipeline, topics, now)}
     for role, problem in absent.items():
         statuses[role] = Status(role, "", [problem])
-    return [*statuses.values(), _frames(endings, bool(absent.keys() & collector.health.keys()))]
+    return [
+        *statuses.values(),
+        _frames(endings, bool(absent.keys() & pipeline.collector.health.keys())),
+    ]
 
 
 def _frames(endings: list[Problem | None], inputs_absent: bool) -> Status:

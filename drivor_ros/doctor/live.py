@@ -9,7 +9,7 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 
 from drivor_ros.doctor.survey import Survey, is_input
-from drivor_ros.ros.subscriptions import offer_of, qos_for
+from drivor_ros.ros.subscriptions import offers_of, qos_for
 from drivor_ros.ros.types import is_installed, ros_type
 
 _DISCOVERY = 3.5  # [s] Fast DDS participants announce themselves every 3
@@ -31,7 +31,7 @@ def survey_graph(node: Node, duration: float) -> Survey:
     publishers = {
         t: node.get_publishers_info_by_topic(t) for t, _ in node.get_topic_names_and_types()
     }
-    offers = [offer_of(topic, found) for topic, found in publishers.items() if found]
+    offers = [o for topic, found in publishers.items() if found for o in offers_of(topic, found)]
     survey = Survey({offer.topic: offer.type for offer in offers})
     if "/clock" in survey.types:
         survey.simulated_time = True

@@ -1,41 +1,44 @@
-"""Runs the node's pipeline over one bag, and scores what it gave."""
+"""Runs the pipeline over one bag, scores what it gave, and saves that as it goes."""
 
+import math
 import time
+from collections import deque
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from tqdm import tqdm
 
-from drivor_ros.bags.reader import Bag
-from drivor_ros.core.observation import CAMERAS, POSE_COUNT
+from drivor_ros.core.observation import POSE_COUNT
+from drivor_ros.core.problems import Cause, Problem, combined
+from drivor_ros.core.stamps import SECOND
 from drivor_ros.errors import DrivorError, first_line
-from drivor_ros.evaluation.batches import Job, Pipeline
 from drivor_ros.evaluation.measures import all_paths
-from drivor_ros.evaluation.records import (
-    DRIVER,
-    NO_IMAGES,
-    PLANNED,
-    BagOutputs,
-    Records,
-    blank_record,
-    restore,
-)
+from drivor_ros.evaluation.outputs import BagOutputs
+from drivor_ros.evaluation.records import DRIVER, PLANNED, Records, record_of, saved_proposals
 from drivor_ros.evaluation.scoring.pdms import score
-from drivor_ros.evaluation.truth.recording import Frame, Recording, Window
-from drivor_ros.inputs.channels import IMAGE_TYPES
-from drivor_ros.pipeline.supervisor import Planned
+from drivor_ros.evaluation.truth.recording import Recording
+from drivor_ros.evaluation.truth.scenes import Frame
+from drivor_ros.evaluation.truth.window import Window
+from drivor_ros.network.info import read_info
+from drivor_ros.pipeline.results import Job
 from drivor_ros.settings.schema import Settings
 
+if TYPE_CHECKING:
+    from drivor_ros.evaluation.batches import Batches
+
 _PIECE_FRAMES, _PIECE_SECONDS = 200, 15.0  # whichever comes first
+_RATE_NOTE = (
+    "With --rate, steadiness sees only the frames taken, and withdrawals are left out: "
+    "the node would plan on every frame"
+)
 
 
 def try_bag(outputs: BagOutputs, settings: Settings, window: Window, batch: int | None) -> str:
     """Why the bag failed, or ''. One bad bag must not lose the rest."""
     try:
-        if not outputs.state()["done"]:
-            with Bag(outputs.bag) as bag:
-                _evaluate(bag, outputs, settings, window, batch)
+        if not outputs.state().done:
+            _evaluate(outputs, settings, window, batch)
     except (DrivorError, OSError) as error:
         return str(error)
     except Exception as error:
@@ -43,83 +46,101 @@ def try_bag(outputs: BagOutputs, settings: Settings, window: Window, batch: int 
     return ""
 
 
-def _evaluate(
-    bag: Bag, outputs: BagOutputs, settings: Settings, window: Window, batch: int | None
-) -> None:
-    cameras_there = sum(kind in IMAGE_TYPES for kind in bag.types.values())
-    # A missing topic is reported before the network is downloaded and compiled for nothing.
-    Recording.check(bag, settings)
-    pipeline = None
-    if cameras_there:
-        from drivor_ros.planner import shared_engine  # a bag without images needs no torch
-
-        pipeline = Pipeline(shared_engine(settings), settings, batch, _last_plan(outputs, settings))
-    recording = Recording(bag, settings, pipeline.architecture.cameras if pipeline else CAMERAS)
-    state, done = outputs.state(), outputs.count()
-    engine = str(pipeline or "")
-    if done and state["engine"] != engine:
-        raise DrivorError(f"it was begun with {state['engine']}, and would go on with {engine}")
-    state["engine"] = engine
-    count = pipeline.architecture.candidates + settings.search if pipeline else 0
-    piece: list[Records] = []
-    saved_at = time.monotonic()
-
-    def save() -> None:
-        nonlocal done, piece, saved_at
-        fits = pipeline.observer.fits.values() if pipeline else ()
-        remarks = [str(fit.problem).rstrip(".") for fit in fits if fit.problem]
-        state["notes"] = sorted({*state["notes"], *recording.notes, *bag.warnings, *remarks})
-        outputs.save_state(state)
-        if piece:
-            outputs.append(done, piece)
-        done, piece, saved_at = done + len(piece), [], time.monotonic()
-
-    first = done
-    process: Any = pipeline.submit if pipeline else lambda _: None
-    frames: Iterator[Frame[Job]] = recording.frames(process, window, lambda number: number >= first)
-    frames = pipeline.settle(frames) if pipeline else frames
-    total = window.share((bag.end - bag.start) / 1e9, bag.counts[recording.topics["front"]])
-    try:
-        for frame in tqdm(frames, outputs.name, total, initial=done, unit="frame", disable=None):
-            if frame.problem:
-                state["problems"].setdefault(frame.problem.cause.title, str(frame.problem))
-            piece.append(_record(frame, count, settings))
-            if len(piece) >= _PIECE_FRAMES or time.monotonic() - saved_at > _PIECE_SECONDS:
-                save()
-    finally:
-        save()
-    outputs.save_state(state | {"done": True})
+def _evaluate(outputs: BagOutputs, settings: Settings, window: Window, batch: int | None) -> None:
+    checkpoint = read_info(settings.checkpoint)
+    with outputs.bag.open() as bag:
+        # A missing topic is reported before the network is downloaded and compiled for nothing.
+        recording = Recording(bag, settings, checkpoint)
+        saver, batches, candidates = _Saver(outputs, recording), None, 0
+        if recording.has_images:
+            batches = _start_network(recording, batch, saver)
+            candidates = checkpoint.architecture.candidates + (1 if settings.search else 0)
+            if window.rate < math.inf:
+                recording.notes.add(_RATE_NOTE)
+        frames = _ended_frames(recording, window, batches, outputs, saver.saved)
+        total = window.share((bag.end - bag.start) / SECOND, bag.counts[recording.topics["front"]])
+        try:
+            for frame in tqdm(
+                frames, outputs.name, total, initial=saver.saved, unit="frame", disable=None
+            ):
+                saver.add(_record(frame, candidates, settings), frame.job)
+        finally:
+            saver.save()
+    if batches and window.rate == math.inf:
+        saver.state.withdrawals = batches.withdrawals
+    saver.state.done, saver.state.frames = True, saver.saved
+    outputs.save_state(saver.state)
 
 
-def _last_plan(outputs: BagOutputs, settings: Settings) -> Planned | None:
-    """Steadiness carries over an interruption."""
-    last = None
-    for piece in outputs.pieces():
-        last = next(iter(piece[piece["outcome"] == PLANNED][::-1]), last)
-    return None if last is None else restore(last, settings)
+class _Saver:
+    def __init__(self, outputs: BagOutputs, recording: Recording) -> None:
+        self._outputs, self._recording = outputs, recording
+        self.state, self.saved = outputs.state(), outputs.count()
+        self._piece: list[Records] = []
+        self._saved_at = time.monotonic()
+
+    def add(self, record: Records, job: Job) -> None:
+        for problem in combined([job.problem, *job.warnings] if job.problem else job.warnings):
+            self.state.problems.setdefault(problem.cause.title, str(problem))
+        self._piece.append(record)
+        if len(self._piece) >= _PIECE_FRAMES or time.monotonic() - self._saved_at > _PIECE_SECONDS:
+            self.save()
+
+    def save(self) -> None:
+        notes = {*self.state.notes, *self._recording.notes, *self._recording.bag.warnings}
+        self.state.notes = sorted(notes)
+        self._outputs.save_state(self.state)
+        if self._piece:
+            self._outputs.append(self.saved, self._piece)
+        self.saved += len(self._piece)
+        self._piece, self._saved_at = [], time.monotonic()
 
 
-def _record(frame: Frame[Job], candidates: int, settings: Settings) -> Records:
-    record = blank_record(candidates)
-    record["stamp"], record["time"] = frame.stamp, frame.time
-    if frame.problem or frame.capture is None:
-        record["outcome"] = frame.problem.cause.title if frame.problem else ""
-        return record
-    capture, ego = frame.capture, frame.capture.ego
-    record["outcome"] = PLANNED if frame.result else NO_IMAGES
-    record["command"], record["command_source"] = capture.command.value, capture.command_source
-    for name in "frame", "child_frame", "pose", "velocity", "acceleration":
-        record[name] = getattr(ego, name)
-    if frame.result and (plan := frame.result.plan):
-        record["latency"] = frame.result.latency
-        own, used = slice(len(plan.proposals.logits)), slice(len(plan.faults))
-        record["candidates"][used], record["logits"][used] = plan.proposals.with_searched()
-        record["drivable"][used] = np.equal(plan.faults, "")
-        record["own"][own] = record["drivable"][own]
-        record["selected"], record["selected_by"] = plan.selected, plan.selected_by
-        record["epoch"] = capture.epoch
-        record["network"] = sum(plan.proposals.timings.values())
-    if frame.stretch and frame.scene and frame.future is not None:
+def _start_network(recording: Recording, batch: int | None, saver: _Saver) -> "Batches":
+    # A bag without images needs no torch.
+    from drivor_ros.evaluation.batches import Batches
+    from drivor_ros.network.engine import shared_engine
+
+    engine = shared_engine(recording.pipeline.settings)
+    batches = Batches(recording.pipeline, engine, batch)
+    if saver.saved and saver.state.engine != str(batches):
+        raise DrivorError(f"it was begun with {saver.state.engine}, and would go on with {batches}")
+    saver.state.engine = str(batches)
+    recording.notes |= {str(warning).rstrip(".") for warning in engine.warnings}
+    return batches
+
+
+def _ended_frames(
+    recording: Recording, window: Window, batches: "Batches | None", outputs: BagOutputs, first: int
+) -> Iterator[Frame]:
+    """From number `first` on. Earlier ones go through the choice again, for what it remembers."""
+    saved = outputs.records()
+    waiting: deque[Frame] = deque()
+    for state, begun, completed in recording.steps(window, lambda number: number >= first):
+        if batches and state:
+            for frame in begun:
+                if frame.number < first:
+                    _recall(frame.job, next(saved))
+            batches.submit([frame.job for frame in begun], state)
+        waiting.extend(completed)
+        while waiting and (batches is None or waiting[0].job.has_ended):
+            yield waiting.popleft()
+    if batches:
+        batches.drain()
+    yield from waiting
+
+
+def _recall(job: Job, record: Records) -> None:
+    if record["outcome"] == PLANNED:
+        job.problem, job.proposals = None, saved_proposals(record, job.settings)
+    else:
+        job.problem = Problem(Cause.titled(str(record["outcome"])), "before the interruption")
+
+
+def _record(frame: Frame, candidates: int, settings: Settings) -> Records:
+    record = record_of(frame.job, candidates)
+    record["time"] = frame.time
+    if frame.stretch and frame.scene and frame.future is not None and not frame.job.problem:
         record["stretch"], record["future"] = frame.stretch.first_message, frame.future[:POSE_COUNT]
         paths = all_paths(record[None])[0]
         usable = (np.abs(paths) < 1e4).all(axis=(1, 2))

@@ -1,103 +1,82 @@
-"""The node's pipeline over a bag's captures, a batch at a time."""
+"""Schedules the pipeline over a bag: the network in batches, and every decision in its order."""
 
-import time
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from drivor_ros.core.observation import Proposals
+from drivor_ros.evaluation.outputs import SavedWithdrawal
+from drivor_ros.inputs.capture import InputState
+from drivor_ros.network.backends.staged import PendingBatch
+from drivor_ros.network.engine import Engine
+from drivor_ros.pipeline.pipeline import Pipeline
+from drivor_ros.pipeline.results import Job, Withdrawal
 
-from drivor_ros.core.observation import Observation, Proposals
-from drivor_ros.core.problems import Problem, Refusal
-from drivor_ros.evaluation.truth.recording import Frame
-from drivor_ros.inputs.collector import Capture
-from drivor_ros.inputs.observer import Observer
-from drivor_ros.pipeline.inference import add_search
-from drivor_ros.pipeline.supervisor import Planned
-from drivor_ros.planning.plan import Plan, choose
-from drivor_ros.settings.schema import Settings
-
-if TYPE_CHECKING:
-    from drivor_ros.network.engine import Engine
+# A job to finish, or None for a review, with the inputs as they were at that moment.
+_Turn = tuple[Job | None, InputState]
+_MAX_TURNS = 5000  # then a batch starts unfilled: its cameras have stopped
 
 
-@dataclass
-class Job:
-    capture: Capture
-    observation: Observation | None  # until the job has ended
-    latency: float  # [s] its share of the work from decoding to the choice
-    plan: Plan | None = None
-    problem: Problem | None = None  # why it ended without one
-
-
-class Pipeline:
+class Batches:
     """While a GPU runs one batch, the next is read and decoded and the last is scored."""
 
-    def __init__(
-        self, engine: "Engine", settings: Settings, batch: int | None, latest: Planned | None
-    ) -> None:
-        self._engine, self._settings, self._latest = engine, settings, latest
-        self._batch = batch or engine.batch_size
-        self.architecture = engine.checkpoint.network.architecture
-        self.observer = Observer(settings, engine.checkpoint.rig, self.architecture.image_size)
-        self._open: list[Job] = []
-        self._running: tuple[list[Job], Callable[[], list[Proposals]]] = [], list
+    def __init__(self, pipeline: Pipeline, engine: Engine, size: int | None) -> None:
+        self._pipeline, self._engine = pipeline, engine
+        self._size = size or engine.batch_size
+        self._filling: list[_Turn] = []
+        self._running: list[_Turn] = []
+        self._pending: PendingBatch | None = None  # the network's part of those that run
+        self.withdrawals: list[SavedWithdrawal] = []
 
     def __str__(self) -> str:
-        return str(self._engine) + f", in batches of {self._batch}" * (self._batch > 1)
+        if self._size == 1:
+            return str(self._engine)
+        return f"{self._engine}, in batches of {self._size}"
 
-    def submit(self, capture: Capture) -> Job:
-        start = time.perf_counter()
-        observation = self.observer.observe(capture)
-        job = Job(replace(capture, images={}), observation, time.perf_counter() - start)
-        self._open.append(job)
-        if len(self._open) == self._batch:
+    def submit(self, jobs: list[Job], state: InputState) -> None:
+        """What one message brought about. A job that has its proposals skips the network."""
+        self._filling.append((None, state))
+        for job in jobs:
+            if job.proposals is None:
+                self._pipeline.observe(job)
+            self._filling.append((job, state))
+            if len(_observed(self._filling)) == self._size:
+                self._advance()
+        if self._size == 1 or len(self._filling) > _MAX_TURNS:
             self._advance()
-        return job
 
-    def settle(self, frames: Iterable[Frame[Job]]) -> Iterator[Frame[Job]]:
-        """The same frames in order, each once its job has ended, and with that job's problem."""
-        waiting: deque[Frame[Job]] = deque()
-        for frame in frames:
-            waiting.append(frame)
-            yield from _ended(waiting)
-        self._advance()  # starts what is left
-        self._advance()  # and ends it
-        yield from _ended(waiting)
+    def drain(self) -> None:
+        self._advance()
+        self._conclude(self._running, self._pending() if self._pending else [])
+        self._running, self._pending = [], None
 
     def _advance(self) -> None:
-        jobs, finish = self._running
-        results = finish()
-        self._running, self._open = (self._open, self._start(self._open)), []
-        for job, proposals in zip(jobs, results, strict=False):
-            self._choose(job, proposals)
-
-    def _start(self, jobs: list[Job]) -> Callable[[], list[Proposals]]:
-        observations = [job.observation for job in jobs if job.observation]
-        if self._batch == 1 or not jobs:  # exactly as the node does it
-            return [self._engine.propose(observation) for observation in observations].copy
+        earlier, results = self._running, self._pending() if self._pending else []
+        turns, self._filling = self._filling, []
+        observations = [job.observation for job in _observed(turns) if job.observation]
+        if self._size == 1 or not observations:  # exactly as the node does it
+            self._running, self._pending = [], None
+            self._conclude(earlier, results)
+            self._conclude(turns, [self._engine.propose(each) for each in observations])
+            return
         # Always full: kernels, and so their rounding, are chosen by the batch's size.
-        return self._engine.start_batch(observations + observations[:1] * (self._batch - len(jobs)))
+        padding = observations[:1] * (self._size - len(observations))
+        self._running, self._pending = turns, self._engine.start_batch(observations + padding)
+        self._conclude(earlier, results)
 
-    def _choose(self, job: Job, proposals: Proposals) -> None:
-        assert job.observation
-        capture, ego, settings = job.capture, job.capture.ego, self._settings
-        proposals = add_search(
-            proposals, self._engine, job.observation, settings, ego.yaw_rate, capture.stamp
-        )
-        start, job.observation = time.perf_counter(), None
-        previous = self._latest.seen_from(capture) if self._latest else None
-        try:
-            job.plan = choose(proposals, ego.velocity[0], settings, previous)
-            self._latest = Planned(capture, job.plan)
-        except Refusal as refusal:
-            job.problem = refusal.problem
-        job.latency += sum(proposals.timings.values()) + time.perf_counter() - start
+    def _conclude(self, turns: list[_Turn], results: list[Proposals]) -> None:
+        for job, proposals in zip(_observed(turns), results, strict=False):
+            self._pipeline.infer(job, self._engine, proposals)
+        for turn_job, state in turns:
+            if turn_job is None:
+                self._note(self._pipeline.review(state))
+            else:
+                self._note(self._pipeline.finish(turn_job, state))
+                turn_job.release_images()
+
+    def _note(self, publication: object) -> None:
+        if isinstance(publication, Withdrawal):
+            plans, reason = self._pipeline.supervisor.planned, publication.reason.cause.title
+            self.withdrawals.append(
+                SavedWithdrawal(plans, publication.stamp, publication.frame, reason)
+            )
 
 
-def _ended(waiting: deque[Frame[Job]]) -> Iterator[Frame[Job]]:
-    while waiting:
-        if job := waiting[0].result:
-            if job.observation:
-                return
-            waiting[0].problem = job.problem
-        yield waiting.popleft()
+def _observed(turns: list[_Turn]) -> list[Job]:
+    return [job for job, _ in turns if job and job.observation]

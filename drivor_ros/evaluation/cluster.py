@@ -8,8 +8,8 @@ from tqdm import tqdm
 
 from drivor_ros.errors import DrivorError, first_line
 from drivor_ros.evaluation.bag_job import try_bag
-from drivor_ros.evaluation.records import BagOutputs
-from drivor_ros.evaluation.truth.recording import Window
+from drivor_ros.evaluation.outputs import BagOutputs
+from drivor_ros.evaluation.truth.window import Window
 from drivor_ros.settings.schema import Settings
 
 _CORES_FOR_A_BAG = 4  # one for each camera

@@ -8,7 +8,8 @@ from drivor_ros.core.observation import SUB_SCORES
 from drivor_ros.errors import InputError
 from drivor_ros.evaluation.intervals import blocks_of, mean_and_margin
 from drivor_ros.evaluation.measures import Table, frame_table, join
-from drivor_ros.evaluation.records import PLANNED, Run
+from drivor_ros.evaluation.outputs import Run
+from drivor_ros.evaluation.records import PLANNED
 
 _FIGURES = ("ade", "fde", "heading_4s", "jump", "speed", "pdms", *SUB_SCORES)
 

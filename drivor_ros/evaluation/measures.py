@@ -12,7 +12,8 @@ from drivor_ros.core.observation import POSE_COUNT, POSE_INTERVAL, SUB_SCORES
 from drivor_ros.core.stamps import SECOND
 from drivor_ros.evaluation.records import BASELINE, DRIVER, FIRST_CANDIDATE, PLANNED, Records
 from drivor_ros.evaluation.scoring.pdms import pdms
-from drivor_ros.planning.rules.steadiness import previous_plan, sideways_jump
+from drivor_ros.planning.context import previous_plan
+from drivor_ros.planning.rules.steadiness import sideways_jump
 from drivor_ros.planning.scores import probabilities, totals
 
 Table = dict[str, NDArray[Any]]  # columns, one row for each frame
@@ -58,20 +59,28 @@ def select(sub_scores: Floats, drivable: NDArray[np.bool_], weights: ArrayLike) 
 
 def frame_table(pieces: Iterable[Records]) -> Table:
     """Of one bag. An agent's figure is the column 'AGENT.FIGURE'."""
-    tables, previous = [], None
+    tables, last = [], None
     for records in pieces:
         table = _piece_table(records)
         table["planner.jump"] = np.full(len(records), np.nan)
         for row in np.flatnonzero(records["outcome"] == PLANNED):
-            record = records[row]
-            chosen = record["candidates"][table["selected"][row]], flatten(record["pose"])
-            if previous and previous[1] == record["stretch"]:
-                elapsed = (record["stamp"] - previous[0]) / SECOND
-                if last := previous_plan(*previous[2], chosen[1], elapsed):
-                    table["planner.jump"][row] = sideways_jump(chosen[0], last)
-            previous = record["stamp"], record["stretch"], chosen
+            if last is not None:
+                table["planner.jump"][row] = _jump(last, records[row])
+            last = records[row]
         tables.append(table)
     return join(tables)
+
+
+def _jump(earlier: Records, later: Records) -> float:
+    previous = previous_plan(
+        earlier["candidates"][earlier["selected"]],
+        then=flatten(earlier["pose"]),
+        now=flatten(later["pose"]),
+        elapsed=(later["stamp"] - earlier["stamp"]) / SECOND,
+    )
+    if previous is None or earlier["stretch"] != later["stretch"]:
+        return np.nan
+    return float(sideways_jump(later["candidates"][later["selected"]], previous))
 
 
 def join(tables: list[Table]) -> Table:
@@ -87,6 +96,7 @@ def _piece_table(records: Records) -> Table:
         predicted[planned] = predictions(records)[rows, selected][planned]
     table: Table = {name: records[name].copy() for name in ("stamp", "time", "latency", "network")}
     table |= {name: records[name].astype(object) for name in ("outcome", "command", "selected_by")}
+    table["warnings"] = records["warnings"].astype(str).astype(object)
     table |= {"speed": records["velocity"][:, 0].copy(), "selected": selected}
     table |= {f"predicted.{name}": predicted[:, index] for index, name in enumerate(SUB_SCORES)}
     measures = path_measures(records)

@@ -1,19 +1,22 @@
 """A run's worst moments, as pictures."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from operator import attrgetter
 
 import numpy as np
 
-from drivor_ros.bags.reader import Bag
 from drivor_ros.core.arrays import Image
-from drivor_ros.core.observation import CAMERAS, POSE_COUNT
+from drivor_ros.core.observation import POSE_COUNT
 from drivor_ros.evaluation.measures import Table
-from drivor_ros.evaluation.records import PLANNED, BagOutputs, Run, restore
+from drivor_ros.evaluation.outputs import BagOutputs, Run
+from drivor_ros.evaluation.records import PLANNED, saved_decision
 from drivor_ros.evaluation.top_down import top_down
 from drivor_ros.evaluation.truth.recording import Recording
-from drivor_ros.inputs.observer import Observer
+from drivor_ros.network.info import CheckpointInfo, read_info
+from drivor_ros.planning.plan import Plan
 from drivor_ros.ros.pictures import camera_view
+from drivor_ros.settings.schema import Settings
 
 _COUNT = 6
 _APART = 3.0  # [s] neighbouring frames would show one moment many times
@@ -45,7 +48,7 @@ def worst_moments(run: Run, tables: dict[str, Table], agent: str) -> list[Moment
     for outputs in run.bags:
         if rows_wanted := {row for name, row in worst if name == outputs.name}:
             end = tables[outputs.name]["time"][max(rows_wanted)]
-            drawn = _draw(run, outputs, rows_wanted, end, with_cameras=agent == "planner")
+            drawn = _draw(run, outputs, rows_wanted, end)
             pictures |= {(outputs.name, row): picture for row, picture in drawn}
     return [
         Moment(
@@ -58,34 +61,32 @@ def worst_moments(run: Run, tables: dict[str, Table], agent: str) -> list[Moment
     ]
 
 
-def _draw(
-    run: Run, outputs: BagOutputs, rows: set[int], end: float, *, with_cameras: bool
-) -> Iterator[tuple[int, Image]]:
+def _draw(run: Run, outputs: BagOutputs, rows: set[int], end: float) -> Iterator[tuple[int, Image]]:
     """Images are not kept in an evaluation, so the bag is read once more."""
-    settings, observer = run.settings, None
-    if with_cameras:
-        from drivor_ros.network.checkpoint import training_view
-        from drivor_ros.planner import shared_engine
-
-        rig, size = training_view(settings.checkpoint)
-        observer = Observer(settings, rig, size)
-    every = enumerate(record for piece in outputs.pieces() for record in piece)
-    records = {row: record.copy() for row, record in every if row in rows}
-    with Bag(outputs.bag) as bag:
-        recording = Recording(bag, settings, list(rig) if observer else CAMERAS)
-        observe = observer.observe if observer else lambda _: None
-        for frame in recording.frames(observe, replace(run.window, end=end), rows.__contains__):
+    settings, checkpoint = run.settings, read_info(run.settings.checkpoint)
+    records = {row: record.copy() for row, record in enumerate(outputs.records()) if row in rows}
+    with outputs.bag.open() as bag:
+        recording, window = Recording(bag, settings, checkpoint), replace(run.window, end=end)
+        for frame, seen in recording.frames(attrgetter("observation"), window, rows.__contains__):
             if frame.scene is None or frame.future is None:
                 continue
             record = records[frame.number]
-            plan = restore(record, settings).plan if record["outcome"] == PLANNED else None
+            plan = saved_decision(record, settings).plan if record["outcome"] == PLANNED else None
             parts, shape = [], _TOP_DOWN_SIZE
-            if frame.result:
-                images = frame.result.images
-                heat = (
-                    shared_engine(settings).attention(images) if settings.view.attention else None
-                )
-                parts.append(camera_view(images, rig, size, plan, settings.vehicle.width, heat))
+            if seen:
+                parts.append(_cameras(seen.images, checkpoint, plan, settings))
                 shape = _TOP_DOWN_SIZE[0], len(parts[0])
             above = top_down(shape, frame.scene, plan, settings.vehicle, frame.future[:POSE_COUNT])
             yield frame.number, np.hstack([*parts, above])
+
+
+def _cameras(
+    images: Mapping[str, Image], checkpoint: CheckpointInfo, plan: Plan | None, settings: Settings
+) -> Image:
+    heat = None
+    if settings.view.attention:
+        from drivor_ros.network.engine import shared_engine  # which imports torch
+
+        heat = shared_engine(settings).attention(images)
+    rig, size = checkpoint.rig, checkpoint.image_size
+    return camera_view(images, rig, size, plan, settings.vehicle.width, heat)

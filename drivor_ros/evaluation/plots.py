@@ -55,6 +55,6 @@ def over_time(tables: Mapping[str, Table]) -> bytes | None:
                     times, values, color=COLOURS[agent], lw=1.2, marker=dots
                 )
         axes.set_ylabel(title)
-    rows[-1].set_xlabel("Time [s]" + ", the bags end to end" * (len(tables) > 1))
+    rows[-1].set_xlabel("Time [s], the bags end to end" if len(tables) > 1 else "Time [s]")
     figure.legend(lines.values(), lines, loc="outside upper right", ncols=3, frameon=False)
     return png(figure)

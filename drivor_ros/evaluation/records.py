@@ -1,27 +1,22 @@
 """What an evaluation keeps of each frame: all that figures, tuning and the plans' bag need."""
 
-import json
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from drivor_ros.core.files import atomic_write
-from drivor_ros.core.observation import POSE_COUNT, SUB_SCORES, Command, Proposals
-from drivor_ros.core.run_folder import read_manifest
-from drivor_ros.evaluation.truth.recording import Window
-from drivor_ros.inputs.collector import Capture
+from drivor_ros.core.observation import POSE_COUNT, SUB_SCORES, Command, Proposals, Searched
+from drivor_ros.inputs.capture import Capture
 from drivor_ros.inputs.ego import EgoState
-from drivor_ros.pipeline.supervisor import Planned
-from drivor_ros.planning.plan import choose
+from drivor_ros.pipeline.results import Decision, Job
+from drivor_ros.planning.plan import Plan
+from drivor_ros.planning.scores import COLLISION, probabilities, totals
 from drivor_ros.settings.schema import Settings
 
 Records = NDArray[Any]
 PLANNED, NO_IMAGES = "planned", "No images"
 DRIVER, BASELINE, FIRST_CANDIDATE = range(3)  # rows of `truth`
+WARNING_SEPARATOR = "; "
 
 
 def blank_record(candidates: int) -> Records:
@@ -45,6 +40,8 @@ def blank_record(candidates: int) -> Records:
         ("own", "?", (candidates,)),  # drivable, and not from the search
         ("stretch", "i8"),  # frames of different stretches have no common coordinates
         ("drivable", "?", (candidates,)),
+        ("faults", "S40", (candidates,)),
+        ("warnings", "S400"),  # their titles
         *((name, "U40") for name in ("outcome", "command", "command_source", "selected_by")),
         *((name, "U100") for name in ("frame", "child_frame")),
     ]
@@ -54,68 +51,88 @@ def blank_record(candidates: int) -> Records:
     return record
 
 
-def restore(record: Records, settings: Settings) -> Planned:
-    """A planned frame's plan."""
-    frames = str(record["frame"]), str(record["child_frame"])
-    motion = tuple(record["velocity"]), tuple(record["acceleration"])
-    ego = EgoState(*frames, record["pose"], *motion, yaw_rate=0.0, segment=0)
-    command = Command(str(record["command"])), str(record["command_source"])
+def upgraded(records: Records) -> Records:
+    """Version 1 kept neither warnings nor the reasons for vetoes."""
+    if "faults" in (records.dtype.names or ()):
+        return records
+    whole = np.repeat(blank_record(records["drivable"].shape[1])[None], len(records))
+    for name in records.dtype.names or ():
+        whole[name] = records[name]
+    whole["faults"] = np.where(records["drivable"], b"", b"discarded")
+    return whole
+
+
+def record_of(job: Job, candidates: int) -> Records:
+    """All that the pipeline knows of the frame."""
+    record = blank_record(candidates)
+    record["stamp"] = job.stamp
+    titles = dict.fromkeys(warning.cause.title for warning in job.warnings)
+    record["warnings"] = WARNING_SEPARATOR.join(titles)
+    if job.problem or job.capture is None:
+        record["outcome"] = job.problem.cause.title if job.problem else ""
+        return record
+    capture = job.capture
+    record["outcome"] = PLANNED if job.decision else NO_IMAGES
+    record["command"], record["command_source"] = capture.command.value, capture.command_source
+    for name in "frame", "child_frame", "pose", "velocity", "acceleration":
+        record[name] = getattr(capture.ego, name)
+    if job.decision and job.proposals:
+        plan = job.decision.plan
+        own, used = slice(len(job.proposals.logits)), slice(len(plan.faults))
+        record["candidates"][used], record["logits"][used] = job.proposals.with_searched()
+        record["faults"][used], record["drivable"][used] = plan.faults, plan.drivable
+        record["own"][own] = record["drivable"][own]
+        record["selected"], record["selected_by"] = plan.selected, plan.selected_by
+        record["epoch"] = capture.epoch
+        record["latency"] = sum(job.timings.values())
+        record["network"] = sum(job.proposals.timings.values())
+    return record
+
+
+def saved_proposals(record: Records, settings: Settings) -> Proposals:
+    """Of a planned frame. The scene tokens are not kept."""
+    candidates, logits, no_tokens = record["candidates"], record["logits"], np.empty((0, 0))
+    if not settings.search:
+        return Proposals(candidates, logits, no_tokens)
+    searched = None if np.isnan(logits[-1]).all() else Searched(candidates[-1], logits[-1])
+    return Proposals(candidates[:-1], logits[:-1], no_tokens, searched=searched)
+
+
+def saved_decision(record: Records, settings: Settings) -> Decision:
+    """Of a planned frame, as it was made: nothing is chosen again."""
+    ego = EgoState(
+        frame=str(record["frame"]),
+        child_frame=str(record["child_frame"]),
+        pose=record["pose"],
+        velocity=tuple(record["velocity"]),
+        acceleration=tuple(record["acceleration"]),
+        yaw_rate=0.0,
+        segment=0,
+    )
     capture = Capture(
-        int(record["stamp"]),
-        {},
-        {},
-        ego,
-        *command,
+        stamp=int(record["stamp"]),
+        images={},
+        calibrations={},
+        ego=ego,
+        command=Command(str(record["command"])),
+        command_source=str(record["command_source"]),
         epoch=int(record["epoch"]),
         correction=np.eye(4),
     )
-    used = slice(-1 if np.isnan(record["logits"][-1]).all() else None)  # the search found nothing
-    proposals = Proposals(record["candidates"][used], record["logits"][used], np.empty((0, 0)))
-    plan = choose(proposals, ego.velocity[0], settings)
-    return Planned(capture, plan.with_choice(int(record["selected"]), str(record["selected_by"])))
-
-
-@dataclass(frozen=True)
-class BagOutputs:
-    """One bag's records, in pieces, so that memory stays flat and an interrupted run resumes."""
-
-    name: str
-    bag: Path
-    folder: Path
-
-    def pieces(self) -> Iterator[Records]:
-        return (np.load(file) for file in sorted(self.folder.glob("*.npy")))
-
-    def count(self) -> int:
-        return sum(len(piece) for piece in self.pieces())
-
-    def append(self, first: int, records: Sequence[Records]) -> None:
-        with atomic_write(self.folder / f"{first:09}.npy") as scratch, scratch.open("wb") as file:
-            np.save(file, np.stack(records))
-
-    def state(self) -> dict[str, Any]:
-        """`engine`, `notes`, an example of each of the `problems`, and whether it is `done`."""
-        file = self.folder / "state.json"
-        empty = {"done": False, "engine": "", "notes": [], "problems": {}}
-        return json.loads(file.read_bytes()) if file.exists() else empty
-
-    def save_state(self, state: dict[str, Any]) -> None:
-        with atomic_write(self.folder / "state.json", overwrite=True) as scratch:
-            scratch.write_text(json.dumps(state, indent=1))
-
-
-class Run:
-    """A folder that `drivor eval` has claimed."""
-
-    def __init__(self, folder: Path) -> None:
-        manifest = read_manifest(folder, "eval")
-        self.folder = folder
-        self.settings = Settings().updated(manifest["settings"])
-        self.window = Window(**manifest["window"])
-        self.bags = [
-            BagOutputs(name, Path(path), folder.absolute() / "outputs" / name)
-            for name, (path, _) in manifest["bags"].items()
-        ]
-
-    def finished(self) -> list[BagOutputs]:
-        return [outputs for outputs in self.bags if outputs.state()["done"]]
+    proposals, selected = saved_proposals(record, settings), int(record["selected"])
+    candidates, logits = (np.where(np.isfinite(a), a, 0.0) for a in proposals.with_searched())
+    sub_scores, weights = probabilities(logits), settings.weights.values()
+    plan = Plan(
+        speed=ego.velocity[0],
+        candidates=candidates,
+        last_is_searched=proposals.searched is not None,
+        faults=[fault.decode() for fault in record["faults"][: len(candidates)]],
+        sub_scores=sub_scores,
+        totals=totals(sub_scores, weights),
+        style=settings.style,
+        weights=weights,
+        selected=selected,
+        selected_by=str(record["selected_by"]),
+        collision_likely=bool(sub_scores[selected, COLLISION] < settings.guard.collision_threshold),
+    )
+    return Decision(capture, plan)

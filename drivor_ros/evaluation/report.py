@@ -9,8 +9,9 @@ from jinja2 import Environment, PackageLoader
 from drivor_ros.core.observation import SUB_SCORES
 from drivor_ros.evaluation.measures import AGENTS, Table, path_measures
 from drivor_ros.evaluation.moments import worst_moments
+from drivor_ros.evaluation.outputs import Run
 from drivor_ros.evaluation.plots import over_time
-from drivor_ros.evaluation.records import FIRST_CANDIDATE, PLANNED, Run
+from drivor_ros.evaluation.records import FIRST_CANDIDATE, PLANNED
 from drivor_ros.ros.messages.sensors import encode_jpeg
 from drivor_ros.settings.styles import STYLES
 

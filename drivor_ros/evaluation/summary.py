@@ -1,28 +1,61 @@
-"""A run's figures as a whole, and requirements on them."""
+"""A run's figures as a whole."""
 
-import operator
-import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
+from drivor_ros.core.arrays import Floats
 from drivor_ros.core.observation import SUB_SCORES
 from drivor_ros.core.run_folder import FORMAT_VERSION
-from drivor_ros.errors import InputError
-from drivor_ros.evaluation.measures import AGENTS, Table, path_measures, predictions
-from drivor_ros.evaluation.records import FIRST_CANDIDATE, PLANNED, Records, blank_record
+from drivor_ros.evaluation.measures import AGENTS, Table, join, predictions
+from drivor_ros.evaluation.outputs import Run
+from drivor_ros.evaluation.records import (
+    FIRST_CANDIDATE,
+    NO_IMAGES,
+    PLANNED,
+    WARNING_SEPARATOR,
+    Records,
+)
 
 _BINS = 200
 _DIGITS = 9  # beyond them, the pieces' sizes and the number of threads would show
-_COMPARISONS = {"<=": operator.le, ">=": operator.ge, "<": operator.lt, ">": operator.gt}
-_WHOLE_RUN = ("frames", "planned", "coverage", "latency.p50_ms", "latency.p99_ms")
+
+
+def summarise_run(run: Run, tables: Mapping[str, Table]) -> dict[str, Any]:
+    """`tables` are those of its finished bags."""
+    finished, settings = run.finished(), run.settings
+    states = [outputs.state() for outputs in finished]
+    summary = summarise(join(list(tables.values())))
+    examples = {title: text for state in states for title, text in state.problems.items()}
+    notes = sorted({note for state in states for note in state.notes})
+    notes += [
+        f"{count} of {summary['frames']} frames: {examples[title].rstrip('.')}"
+        for title, count in summary["warnings"].items()
+    ]
+    if summary["planned"] and (blind := summary["not_planned"].get(NO_IMAGES)):
+        notes.append(f"{blind} frames have no images, and count only in their own bags' figures")
+    return summary | {
+        "withdrawals": dict(Counter(w.reason for state in states for w in state.withdrawals)),
+        "prediction": prediction_quality(piece for o in finished for piece in o.pieces()),
+        "checkpoint": settings.checkpoint,
+        "engine": " and ".join(sorted({state.engine for state in states} - {""})),
+        "style": settings.style,
+        "weights": settings.weights.model_dump(),
+        "steadiness": settings.steadiness,
+        "search": settings.search,
+        "reasons": examples,
+        "notes": notes,
+        "bags": {name: summarise(table) for name, table in tables.items()},
+    }
 
 
 def summarise(table: Table) -> dict[str, Any]:
-    """Means over the frames where each figure is known. An unknown score is left out."""
+    """Means over the frames where each figure is known. An unknown score is left out.
+
+    Where the planner has run, every agent's mean is over the planner's frames.
+    """
     outcomes = Counter(table.get("outcome", ()))
     frames, planned = outcomes.total(), outcomes.pop(PLANNED, 0)
     summary: dict[str, Any] = {
@@ -31,17 +64,24 @@ def summarise(table: Table) -> dict[str, Any]:
         "planned": planned,
         "coverage": planned / max(frames, 1),
         "not_planned": dict(outcomes),
+        "warnings": dict(Counter(_titles(table.get("warnings", ())))),
         **{agent: {"ade": None, "fde": None} for agent in AGENTS},
     }
-    for column, values in table.items():
+
+    def known_values(agent: str, name: str) -> Floats:
+        values = np.asarray(table.get(f"{agent}.{name}", []))
+        if planned:
+            values = values[np.isfinite(table[f"planner.{name}"])]
+        return values[np.isfinite(values)]
+
+    for column in table:
         agent, _, name = column.partition(".")
-        if agent in AGENTS and len(known := values[np.isfinite(values)]):
+        if agent in AGENTS and len(known := known_values(agent, name)):
             summary[agent][name] = round(float(known.mean()), _DIGITS)
             if name == "jump":
                 summary[agent]["jump_p95"] = round(float(np.percentile(known, 95)), _DIGITS)
     summary["frames_with"] = {
-        name: int(np.isfinite(table.get(f"constant_velocity.{name}", [])).sum())
-        for name in ("ade", "pdms")
+        name: len(known_values("constant_velocity", name)) for name in ("ade", "pdms")
     }
     if planned:
         p50, p99 = 1000 * np.nanpercentile(table["latency"], [50, 99])
@@ -51,6 +91,10 @@ def summarise(table: Table) -> dict[str, Any]:
             "network_s": np.nansum(table["network"]),
         }
     return summary
+
+
+def _titles(cells: Iterable[str]) -> list[str]:
+    return [title for cell in cells if cell for title in cell.split(WARNING_SEPARATOR)]
 
 
 def prediction_quality(pieces: Iterable[Records]) -> dict[str, dict[str, float]]:
@@ -74,36 +118,3 @@ def prediction_quality(pieces: Iterable[Records]) -> dict[str, dict[str, float]]
             if bad.any() and good.any():
                 quality[name]["auc"] = good @ (np.cumsum(bad) - bad / 2) / (good.sum() * bad.sum())
     return quality
-
-
-@dataclass(frozen=True)
-class Requirement:
-    text: str
-    keys: tuple[str, ...]
-    comparison: str
-    limit: float
-
-    @classmethod
-    def parse(cls, text: str) -> Self:
-        match = re.fullmatch(r"\s*([\w.]+)\s*([<>]=?)\s*(-?\d*\.?\d+(?:e-?\d+)?)\s*", text.lower())
-        if not match:
-            raise InputError(f"'{text}' is not a requirement such as 'ade<1.5' or 'pdms>=0.8'")
-        name = match[1] if match[1] in _WHOLE_RUN or "." in match[1] else f"planner.{match[1]}"
-        figures = [*path_measures(blank_record(0)[None]), "jump", "jump_p95"]
-        if name not in (
-            *_WHOLE_RUN,
-            *(f"{agent}.{figure}" for agent in AGENTS for figure in figures),
-        ):
-            raise InputError(
-                f"there is no figure {match[1]}; use {', '.join([*_WHOLE_RUN, *figures])}"
-            )
-        return cls(text, tuple(name.split(".")), match[2], float(match[3]))
-
-    def failure(self, summary: Mapping[str, Any]) -> str:
-        """'' if it is met. An absent figure meets nothing."""
-        value: Any = summary
-        for key in self.keys:
-            value = (value or {}).get(key)
-        if value is not None and _COMPARISONS[self.comparison](value, self.limit):
-            return ""
-        return f"{self.text} is not met: it is {'absent' if value is None else f'{value:.4g}'}"

@@ -12,40 +12,43 @@ from drivor_ros.core.arrays import Floats
 from drivor_ros.errors import InputError
 from drivor_ros.evaluation.intervals import BLOCK, blocks_of, mean_and_margin
 from drivor_ros.evaluation.measures import path_measures, predictions, select
+from drivor_ros.evaluation.outputs import Run
 from drivor_ros.evaluation.plots import COLOURS, png
-from drivor_ros.evaluation.records import BASELINE, FIRST_CANDIDATE, PLANNED, Run
+from drivor_ros.evaluation.records import BASELINE, FIRST_CANDIDATE, PLANNED
 from drivor_ros.planning.scores import TTC
 from drivor_ros.settings.styles import STYLES
 
 ADE, PDMS, SPEED, SAFETY = range(4)
+OWN = 0  # the run's own weights, among those that are tried
 _MAX_FRAMES = 50_000
 _HELD_OUT = 3  # every third bag or block
 _AT_ONCE = 500_000  # totals: what the processor's cache holds
 
 
-class Frames(NamedTuple):
+class ScoredFrames(NamedTuple):
     sub_scores: Floats  # (F, N, 6) predicted
     drivable: NDArray[np.bool_]  # (F, N)
     figures: Floats  # (F, N, 4): ADE, PDMS, SPEED, SAFETY
     bags: NDArray[np.intp]  # (F,)
     times: Floats  # (F,)
 
-    def subset(self, which: NDArray[np.bool_]) -> "Frames":
-        return Frames._make(column[which] for column in self)
+    def subset(self, which: NDArray[np.bool_]) -> "ScoredFrames":
+        return ScoredFrames._make(column[which] for column in self)
 
 
 @dataclass(frozen=True)
 class Tuning:
-    weights: Floats  # (K, 6); the first are the run's own
+    weights: Floats  # (K, 6)
     held_out: Floats  # (K, 4) mean figures
     objective: int  # PDMS, or without one ADE
-    best: int
+    best: int  # when tuning
+    written: int  # the best if it also gains on the held-out frames, or else the run's own
     front: list[int]  # from safest to fastest, chosen without the held-out frames
     gain: tuple[float, float]  # held out: best less the run's own, and the margin of that
     split: str
 
 
-def load_frames(runs: Sequence[Run]) -> Frames:
+def load_frames(runs: Sequence[Run]) -> ScoredFrames:
     bags = [outputs for run in runs for outputs in run.finished()]
     every = sum(outputs.count() for outputs in bags) // _MAX_FRAMES + 1
     parts = []
@@ -64,16 +67,18 @@ def load_frames(runs: Sequence[Run]) -> Frames:
         columns = predictions(records), records["own"], figures[:, FIRST_CANDIDATE:]
         if (scored := np.isfinite(measures["ade"][:, BASELINE])).any():
             parts.append(
-                Frames(*columns, np.full(len(records), number), records["time"]).subset(scored)
+                ScoredFrames(*columns, np.full(len(records), number), records["time"]).subset(
+                    scored
+                )
             )
     if not parts:
         raise InputError("no frame is both planned and followed by 4 s of odometry")
     if len({part.drivable.shape[1] for part in parts}) > 1:
         raise InputError("these runs are of different networks")
-    return Frames._make(np.concatenate(column) for column in zip(*parts, strict=True))
+    return ScoredFrames._make(np.concatenate(column) for column in zip(*parts, strict=True))
 
 
-def mean_figures(frames: Frames, weights: Floats) -> Floats:
+def mean_figures(frames: ScoredFrames, weights: Floats) -> Floats:
     """(K, 4) for weights (K, 6)."""
     sums, counts = np.zeros((2, len(weights), frames.figures.shape[-1]))
     step = max(_AT_ONCE // (len(weights) * frames.drivable.shape[1]), 1)
@@ -86,7 +91,7 @@ def mean_figures(frames: Frames, weights: Floats) -> Floats:
     return np.divide(sums, counts, out=np.full_like(sums, np.nan), where=counts > 0)
 
 
-def tune(frames: Frames, own: Sequence[float], trials: int) -> Tuning:
+def tune(frames: ScoredFrames, own: Sequence[float], trials: int) -> Tuning:
     blocks = blocks_of(frames.bags, frames.times)
     by_bag = len(set(frames.bags)) >= _HELD_OUT
     groups = np.unique(frames.bags, return_inverse=True)[1] if by_bag else blocks
@@ -102,24 +107,26 @@ def tune(frames: Frames, own: Sequence[float], trials: int) -> Tuning:
     weights[:, :TTC] = np.maximum(weights[:, :TTC], np.minimum(own[:TTC], 1))
     tuned, held_out = (mean_figures(frames.subset(which), weights) for which in (~held, held))
 
-    objective = PDMS if np.isfinite([tuned[0, PDMS], held_out[0, PDMS]]).all() else ADE
+    objective = PDMS if np.isfinite([tuned[OWN, PDMS], held_out[OWN, PDMS]]).all() else ADE
     best = int(np.argmax(tuned[:, PDMS]) if objective == PDMS else np.argmin(tuned[:, ADE]))
-    caution = tuned[:, SAFETY] if np.isfinite(tuned[0, SAFETY]) else -tuned[:, ADE]
+    caution = tuned[:, SAFETY] if np.isfinite(tuned[OWN, SAFETY]) else -tuned[:, ADE]
     front: list[int] = []
     for index in np.lexsort((-tuned[:, SPEED], -caution)):
         if not front or tuned[index, SPEED] > tuned[front[-1], SPEED]:
             front.append(int(index))
     test = frames.subset(held)
-    chosen = select(test.sub_scores, test.drivable, weights[[0, best]].T)
+    chosen = select(test.sub_scores, test.drivable, weights[[OWN, best]].T)
     pair = np.take_along_axis(test.figures[..., objective], chosen, axis=1)
     gain = mean_and_margin(pair[:, 1] - pair[:, 0], blocks[held])
     unit = "bag" if by_bag else f"stretch of {BLOCK:.0f} s"
     split = f"tuned on {(~held).sum()} frames; every third {unit}, {held.sum()} frames, is held out"
-    return Tuning(weights, held_out, objective, best, front, gain, split)
+    is_better = gain[0] > 0 if objective == PDMS else gain[0] < 0
+    written = best if is_better else OWN
+    return Tuning(weights, held_out, objective, best, written, front, gain, split)
 
 
 def trade_plot(tuning: Tuning) -> bytes:
-    has_safety = np.isfinite(tuning.held_out[0, SAFETY])
+    has_safety = np.isfinite(tuning.held_out[OWN, SAFETY])
     x, y = tuning.held_out[:, SPEED], tuning.held_out[:, SAFETY if has_safety else ADE]
     figure = Figure((7, 4.5), layout="constrained")
     axes = figure.subplots()
@@ -131,9 +138,11 @@ def trade_plot(tuning: Tuning) -> bytes:
         color=COLOURS["planner"],
         label="best trades when tuning",
     )
-    axes.scatter(x[0], y[0], 70, COLOURS["driver"], marker="s", zorder=3, label="the run's weights")
-    best = x[tuning.best], y[tuning.best]
-    axes.scatter(*best, 170, COLOURS["constant_velocity"], marker="*", zorder=3, label="written")
+    axes.scatter(
+        x[OWN], y[OWN], 70, COLOURS["driver"], marker="s", zorder=3, label="the run's weights"
+    )
+    written, colour = tuning.written, COLOURS["constant_velocity"]
+    axes.scatter(x[written], y[written], 170, colour, marker="*", zorder=3, label="written")
     safety = "Safety: collision x TTC x drivable area" if has_safety else "ADE [m] (no objects)"
     axes.set(xlabel="Progress: mean planned speed [m/s]", ylabel=safety, title="Held-out frames")
     axes.legend(frameon=False)

@@ -1,16 +1,14 @@
 """Takes every input message, and ends each front frame as a capture or a drop."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
-from drivor_ros.core.arrays import Floats
-from drivor_ros.core.observation import Command
 from drivor_ros.core.problems import Cause, Problem, Refusal
 from drivor_ros.core.stamps import SECOND, nanoseconds, stamp_of
 from drivor_ros.errors import InputError
 from drivor_ros.inputs.acceleration import MeasuredAcceleration
 from drivor_ros.inputs.calibration import Calibration, calibrate
+from drivor_ros.inputs.capture import Capture, InputState
 from drivor_ros.inputs.channels import INFO_SUFFIX, ODOMETRY
 from drivor_ros.inputs.ego import LEAST_HISTORY, EgoState, ego_state
 from drivor_ros.inputs.health import StreamHealth
@@ -23,20 +21,7 @@ from drivor_ros.settings.schema import Settings
 
 _LATE_OR_LOOPED = nanoseconds(0.3)  # a message less far behind its stream is merely late
 _CALIBRATION_WAIT = 2 * SECOND
-
-
-@dataclass(frozen=True)
-class Capture:
-    """All that one plan needs. The images are still messages: most are never decoded."""
-
-    stamp: int  # [ns] the front frame's
-    images: dict[str, Any]
-    calibrations: dict[str, Calibration]
-    ego: EgoState
-    command: Command
-    command_source: str
-    epoch: int  # valid while it is the collector's
-    correction: Floats  # the odometry's, at that epoch
+_MAX_LOSS = 0.05  # of a camera's frames, before a warning
 
 
 Outcome = Capture | Dropped
@@ -66,7 +51,7 @@ class Collector:
         if role.endswith(INFO_SUFFIX) or role == "tf_static":
             self._announced.add(role)
 
-    def add(self, role: str, message: Any, now: int) -> list[Outcome]:
+    def add(self, role: str, message: Any, now: int, age: int = 0) -> list[Outcome]:
         self._heard.add(role)
         ended: list[Outcome] = []
         if role in self.health:
@@ -76,7 +61,7 @@ class Collector:
         elif role == "route":
             self.intent.add_route(message)
         elif role == "command":
-            self.intent.add_command(message, now)
+            self.intent.add_command(message, now - age)
         elif role == "acceleration":
             self.acceleration.add(message)
         else:
@@ -89,6 +74,28 @@ class Collector:
         """Stop waiting: end the front frames that are not complete."""
         problem = Problem(Cause.INPUT_STOPPED, "the rest of this frame's inputs never came")
         return [*self._sync.abandon(problem), *self._reject(self._timeline.release())]
+
+    def state(self, now: int) -> InputState:
+        samples = self.odometry.samples
+        return InputState(
+            now=now,
+            stamps={name: health.stamp or 0 for name, health in self.health.items()},
+            problem=self.problem(now),
+            epoch=self.epoch,
+            discontinuity=self.discontinuity,
+            frame=samples[-1].frame if samples else "",
+            correction=self.odometry.correction,
+        )
+
+    def warnings(self, now: int) -> list[Problem]:
+        """What is wrong with the inputs, although frames can be planned on."""
+        found = [self.acceleration.problem, *map(self.lost_frames, self._cameras)]
+        return [*self.intent.warnings(now), *(problem for problem in found if problem)]
+
+    def lost_frames(self, name: str) -> Problem | None:
+        if name == ODOMETRY or (loss := self.health[name].loss) <= _MAX_LOSS:
+            return None
+        return Problem(Cause.FRAMES_LOST, f"{loss:.0%} of {name}")
 
     def problem(self, now: int) -> Problem | None:
         """What keeps frames from being completed at all."""

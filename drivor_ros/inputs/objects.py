@@ -17,7 +17,11 @@ OBJECT_TYPES = (
         for kind in ("Tracked", "Predicted")
     ),
 )
-_STATIC_CLASS = re.compile("static|cone|barrier|bollard|barrel|sign|debris|generic|board", re.I)
+# Whole words of a class's name: a signaler is a person, and a skateboard no board.
+_STATIC_WORDS = {
+    *("static", "cone", "trafficcone", "barrier", "bollard", "barrel", "debris", "generic"),
+    *("sign", "trafficsign", "stopsign", "signboard", "board"),
+}
 _AUTOWARE_STATIC, _AUTOWARE_HARMLESS = (0, 9), (10, 11)  # unknown, hazard; over- and under-drivable
 _AUTOWARE_POLYGON = 2
 
@@ -32,10 +36,15 @@ def _read_detection(detection: Any) -> Sighting:
     # Before Galactic, a result was its own hypothesis and a detection had no id.
     hypotheses = [getattr(result, "hypothesis", result) for result in detection.results]
     best = max(hypotheses, key=lambda hypothesis: hypothesis.score, default=None)
-    static = bool(_STATIC_CLASS.search(getattr(best, "class_id", "")))
+    static = _is_static(getattr(best, "class_id", ""))
     box = detection.bbox
     row = (*planar_pose(box.center), box.size.x, box.size.y, static, np.nan)
     return Sighting(getattr(detection, "id", ""), row)
+
+
+def _is_static(class_name: str) -> bool:
+    words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", class_name)
+    return any(word.lower().removesuffix("s") in _STATIC_WORDS for word in words)
 
 
 def _read_autoware(item: Any) -> Sighting | None:

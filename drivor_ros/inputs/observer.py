@@ -9,7 +9,7 @@ from drivor_ros.core.observation import CAMERAS, Observation
 from drivor_ros.core.problems import Cause, Refusal, Severity
 from drivor_ros.errors import InputError
 from drivor_ros.inputs.calibration import Calibration
-from drivor_ros.inputs.collector import Capture
+from drivor_ros.inputs.capture import Capture
 from drivor_ros.inputs.images import decode_message
 from drivor_ros.inputs.rig import Fit, fit_camera
 from drivor_ros.settings.schema import Settings
@@ -41,11 +41,12 @@ class Observer:
             image = decode_message(capture.images[name], self._settings.cameras[name].bits)
         except InputError as error:
             raise Refusal(Cause.BAD_IMAGE, f"{name}: {error}") from error
-        camera = capture.calibrations[name], (image.shape[1], image.shape[0])
-        if self._fitted_to.get(name) != camera:
-            target = self._rig[name], self._network_size
-            self.fits[name] = fit_camera(name, *camera, *target, self._settings.rig)
-            self._fitted_to[name] = camera
+        calibration, size = capture.calibrations[name], (image.shape[1], image.shape[0])
+        if self._fitted_to.get(name) != (calibration, size):
+            self.fits[name] = fit_camera(
+                name, calibration, size, self._rig[name], self._network_size, self._settings.rig
+            )
+            self._fitted_to[name] = calibration, size
         fit = self.fits[name]
         if fit.problem and fit.problem.cause.severity == Severity.ERROR:
             raise Refusal(fit.problem.cause, fit.problem.detail)

@@ -1,15 +1,15 @@
 """The published checkpoints by name, and their download."""
 
-import hashlib
 import shutil
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from http.client import HTTPException
 from pathlib import Path
 from urllib.request import urlopen
 
 from tqdm import tqdm
 
-from drivor_ros.core.files import atomic_write, cache_dir
+from drivor_ros.core.files import atomic_write, cache_dir, sha256_of
 from drivor_ros.errors import CheckpointError, first_line
 
 _RELEASES = "https://github.com/valeoai/DrivoR/releases/download"
@@ -17,16 +17,12 @@ DEMO, DEMO_PATH = "demo", Path(__file__).with_name("demo.safetensors")
 _SILENCE_TIMEOUT = 30.0  # [s]
 
 
-def sha256_of(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
 @dataclass(frozen=True)
 class Release:
     url: str
     sha256: str
     description: str
+    defaults: Mapping[str, str] = field(default_factory=dict)  # settings
 
     @property
     def path(self) -> Path:
@@ -37,7 +33,7 @@ class Release:
         if self.path.exists():
             self._verify(self.path, f"{self.path} (delete it to download it again)")
             return self.path
-        with atomic_write(self.path) as scratch:
+        with atomic_write(self.path, overwrite=True) as scratch:
             try:
                 self._download(scratch)
             except (OSError, HTTPException) as error:
@@ -76,6 +72,7 @@ RELEASES = {
         f"{_RELEASES}/model_weights/drivor_Nav2_10epochs.pth",
         "6d909158ce4dbb3baf80775c9925b271868915ee9dcec6946c0dd9e57ebddc66",
         "trained for NAVSIM v2",
+        {"style": "navsim_v2"},
     ),
 }
 

@@ -4,28 +4,30 @@ import json
 import logging
 import re
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
-from functools import cached_property
+from functools import cached_property, lru_cache
 from importlib import import_module
 from types import ModuleType
 
-import numpy as np
 import torch
 
 from drivor_ros.core.arrays import Floats, Image
 from drivor_ros.core.observation import Observation, Proposals
-from drivor_ros.errors import EngineError, InputError
+from drivor_ros.core.problems import Cause, Problem
+from drivor_ros.errors import EngineError
 from drivor_ros.network.backends import cache
-from drivor_ros.network.backends.eager import EagerBackend
-from drivor_ros.network.checkpoint import Checkpoint
+from drivor_ros.network.backends.eager import EagerEncoder, eager_backend
+from drivor_ros.network.backends.staged import BatchBackend, PendingBatch
+from drivor_ros.network.checkpoint import Checkpoint, load_checkpoint
 from drivor_ros.network.parity import ALLOWED_IN_16_BITS, Deviation, probe
+from drivor_ros.settings.schema import Settings
 
 _log = logging.getLogger(__name__)
 
 
 class Engine:
-    """A checkpoint, ready to run. Calls from several threads take turns."""
+    """A `Backend` for a checkpoint, on the best that the device has. Calls take turns."""
 
     def __init__(self, checkpoint: Checkpoint, device: str = "auto", precision: str = "auto"):
         self.checkpoint = checkpoint
@@ -41,62 +43,51 @@ class Engine:
                 f"{self.hardware} cannot run {precision} natively; "
                 f"set precision to auto, {' or '.join(native)}"
             )
-        if precision == "auto" and checkpoint.simulator_only:
+        if precision == "auto" and checkpoint.info.simulator_only:
             precision = "fp32"  # it is small, and then drives alike on every machine
+        self.precision = native[0] if precision == "auto" else precision
         try:
-            self._backend = self._build(native[0] if precision == "auto" else precision)
+            self._backend = self._build(self.precision)
         except EngineError as error:
             if precision != "auto":
                 raise
-            self.warning = str(error)
+            self.warning, self.precision = str(error), "fp32"
             _log.warning("%s; running in fp32", error)
-            self._backend = self._build("fp32")
+            self._backend = self._build(self.precision)
 
     @property
-    def precision(self) -> str:
-        return self._backend.precision
+    def warnings(self) -> list[Problem]:
+        refused = [Problem(Cause.PRECISION_REFUSED, self.warning)] if self.warning else []
+        return [*refused, *self.checkpoint.info.warnings]
 
     def __str__(self) -> str:
-        return f"{self._backend.name} {self.precision} on {self.hardware}"
+        return f"{self._platform.NAME} {self.precision} on {self.hardware}"
 
     def propose(self, observation: Observation) -> Proposals:
         with self._lock:
-            return self._run(self._backend, observation)
+            return self._backend.propose(observation)
 
-    def start_batch(self, observations: Sequence[Observation]) -> Callable[[], list[Proposals]]:
-        """Throughput in place of latency: call what it returns for their proposals."""
-        images = [image for observation in observations for image in self._images(observation)]
+    def start_batch(self, observations: Sequence[Observation]) -> PendingBatch:
         with self._lock:
-            return self._backend.start_batch(
-                images, np.stack([o.ego_vector() for o in observations])
-            )
+            return self._backend.start_batch(observations)
 
     def score(self, scene_tokens: Floats, ego: Floats, candidates: Floats) -> Floats:
-        """Logits (N, 6) of any candidates, in a scene that `propose` has encoded."""
         return self._backend.score(scene_tokens, ego, candidates)
 
     def attention(self, images: Mapping[str, Image]) -> dict[str, Floats]:
         """Where each camera's registers look. A pass of its own, so that plans never pay for it."""
-        names = enumerate(self.checkpoint.rig)
+        names = enumerate(self.checkpoint.info.cameras)
         return {name: self._explainer.attention(index, images[name]) for index, name in names}
 
     @cached_property
-    def _explainer(self) -> EagerBackend:
+    def _explainer(self) -> EagerEncoder:
         precision = self.precision if self.device.type == "cuda" else "fp32"
-        return EagerBackend(self.checkpoint.network, self.device, precision)
+        return EagerEncoder(self.checkpoint.network, self.device, precision)
 
-    def _run(self, backend: EagerBackend, observation: Observation) -> Proposals:
-        return backend.run(self._images(observation), observation.ego_vector())
-
-    def _images(self, observation: Observation) -> list[Image]:
-        if missing := [name for name in self.checkpoint.rig if name not in observation.images]:
-            raise InputError(f"the network needs an image from: {', '.join(missing)}")
-        return [observation.images[name] for name in self.checkpoint.rig]
-
-    def _build(self, precision: str) -> EagerBackend:
+    def _build(self, precision: str) -> BatchBackend:
         conditions = self.hardware, self._platform.versions(), torch.__version__, precision
         stem = cache.entry(self.checkpoint.sha256, *conditions)
-        backend: EagerBackend = self._platform.build(
+        backend: BatchBackend = self._platform.build(
             self.checkpoint.network, self.device, precision, stem.with_suffix(".compiled")
         )
         if precision == "fp32":
@@ -112,11 +103,18 @@ class Engine:
             )
         return backend
 
-    def _compare_with_fp32(self, backend: EagerBackend) -> Deviation:
+    def _compare_with_fp32(self, backend: BatchBackend) -> Deviation:
         network = self.checkpoint.network
         scene = probe(network.architecture.cameras, network.architecture.image_size)
-        reference = self._run(EagerBackend(network, self.device, "fp32"), scene)
-        return Deviation.between(self._run(backend, scene), reference)
+        reference = eager_backend(network, self.device, "fp32").propose(scene)
+        return Deviation.between(backend.propose(scene), reference)
+
+
+def load_engine(settings: Settings) -> Engine:
+    return Engine(load_checkpoint(settings.checkpoint), settings.device, settings.precision)
+
+
+shared_engine = lru_cache(maxsize=1)(load_engine)  # for a process that runs many jobs
 
 
 def platform(device: torch.device) -> ModuleType:

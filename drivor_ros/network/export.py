@@ -70,7 +70,7 @@ def _attention(query: Any, key: Any, value: Any, *_: Any, **__: Any) -> Any:
 def export_onnx(checkpoint: Checkpoint, path: Path, size: tuple[int, int], precision: str) -> None:
     """`size` is that of the images which it will be given."""
     module = _Exported(checkpoint.network, size, DTYPES[precision]).eval()
-    images = torch.zeros(len(checkpoint.rig), size[1], size[0], 3, dtype=torch.uint8)
+    images = torch.zeros(len(checkpoint.info.rig), size[1], size[0], 3, dtype=torch.uint8)
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore", category=FutureWarning):
         program = torch.onnx.export(
@@ -92,7 +92,7 @@ def export_onnx(checkpoint: Checkpoint, path: Path, size: tuple[int, int], preci
         {
             "format_version": FORMAT_VERSION,
             "checkpoint_sha256": checkpoint.sha256,
-            "rig": {name: camera.model_dump() for name, camera in checkpoint.rig.items()},
+            "rig": {name: camera.model_dump() for name, camera in checkpoint.info.rig.items()},
             "sub_scores": SUB_SCORES,
         }
     )

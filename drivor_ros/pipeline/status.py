@@ -8,8 +8,7 @@ from drivor_ros.core.stamps import SECOND
 from drivor_ros.inputs.channels import ODOMETRY
 from drivor_ros.inputs.collector import Collector
 from drivor_ros.inputs.rig import Fit
-
-_MAX_LOSS = 0.05
+from drivor_ros.pipeline.pipeline import Pipeline
 
 
 @dataclass
@@ -28,16 +27,19 @@ class Status:
         return " ".join(map(str, self.problems)) or self.healthy
 
 
-def input_statuses(
-    collector: Collector, fits: Mapping[str, Fit], topics: Mapping[str, str], now: int
-) -> list[Status]:
+def input_statuses(pipeline: Pipeline, topics: Mapping[str, str], now: int) -> list[Status]:
+    collector, fits = pipeline.collector, pipeline.observer.fits
     statuses = [_stream(name, collector, topics.get(name, "?"), now) for name in collector.health]
     for status in statuses:
         if fit := fits.get(status.name):
             _add_fit(status, fit)
         if status.name == ODOMETRY and collector.acceleration.problem:
             status.problems.append(collector.acceleration.problem)
-    return [*statuses, Status("intent", "Given", collector.intent.warnings(now))]
+    intent = Status("intent", "Given", collector.intent.warnings(now))
+    if standing := pipeline.supervisor.standing:
+        capture = standing.capture
+        intent.values = {"command": capture.command, "source": capture.command_source}
+    return [*statuses, intent]
 
 
 def _stream(name: str, collector: Collector, topic: str, now: int) -> Status:
@@ -48,8 +50,8 @@ def _stream(name: str, collector: Collector, topic: str, now: int) -> Status:
     elif collector.is_silent(name, now):
         cause = Cause.NO_INPUT if health.stamp is None else Cause.INPUT_STOPPED
         status.problems.append(Problem(cause, f"{name} on {topic}"))
-    elif name != ODOMETRY and health.loss > _MAX_LOSS:
-        status.problems.append(Problem(Cause.FRAMES_LOST, f"{health.loss:.0%} of {name}"))
+    elif lost := collector.lost_frames(name):
+        status.problems.append(lost)
     if health.stamp is not None:
         status.values["age_s"] = f"{(now - health.stamp) / SECOND:.3f}"
     if health.skew is not None:

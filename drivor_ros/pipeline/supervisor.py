@@ -1,16 +1,17 @@
-"""Decides whether a plan may stand, and says why there is none. It reads no clock."""
+"""Picks a candidate for each frame, withdraws a stale plan, and says why there is none."""
 
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from drivor_ros.core.geometry import flatten
 from drivor_ros.core.observation import Proposals
 from drivor_ros.core.problems import Cause, Problem, Refusal
 from drivor_ros.core.stamps import SECOND, nanoseconds
-from drivor_ros.inputs.collector import Capture, Collector
+from drivor_ros.inputs.capture import Capture, InputState
+from drivor_ros.pipeline.results import Decision, Publication, Withdrawal
+from drivor_ros.planning.choice import choose
+from drivor_ros.planning.context import Context, PreviousPlan, previous_plan
 from drivor_ros.planning.crawl import CrawlWatch
-from drivor_ros.planning.plan import Plan, choose, rerank
-from drivor_ros.planning.rules.steadiness import Previous, previous_plan
 from drivor_ros.planning.scores import COLLISION
 from drivor_ros.settings.schema import Settings
 
@@ -28,90 +29,79 @@ _PASSING = {
 }
 
 
-@dataclass(frozen=True)
-class Planned:
-    capture: Capture
-    plan: Plan
-
-    def seen_from(self, capture: Capture) -> Previous | None:
-        """This plan as the previous one of a later capture."""
-        if capture.epoch != self.capture.epoch:
-            return None
-        poses = flatten(self.capture.ego.pose), flatten(capture.ego.pose)
-        elapsed = (capture.stamp - self.capture.stamp) / SECOND
-        return previous_plan(self.plan.candidates[self.plan.selected], *poses, elapsed)
-
-
 class Supervisor:
-    """`standing` is the plan that a controller may follow, and None once it must not."""
+    """`standing` is what a controller may follow. A method that changes it returns the change."""
 
-    def __init__(self, settings: Settings, collector: Collector) -> None:
+    def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self.standing: Planned | None = None
-        self.latest: Planned | None = None  # whether or not it still stands
+        self.standing: Decision | None = None
         self.planned = 0
         self.dropped: Counter[Cause] = Counter()
-        self._collector = collector
-        self._failure: Problem | None = None  # the latest, since the latest plan
+        self._latest: Decision | None = None  # whether or not it still stands
+        self._chosen_from: tuple[Proposals, Context] | None = None  # the latest
+        self._failure: Problem | None = None  # the last one since the latest plan
         self._crawl_watch = CrawlWatch(settings.guard)
         self._crawl: Problem | None = None
 
-    def admit(self, capture: Capture, now: int) -> None:
-        """Raises a `Refusal` for a capture that is too old before the network has even run."""
-        if (age := (now - capture.stamp) / SECOND) > self.settings.max_plan_age:
-            raise Refusal(Cause.OLD_STAMP, f"the images are {age:.2f} s old on arrival")
-
-    def accept(self, capture: Capture, proposals: Proposals, now: int) -> Planned:
-        """The new standing plan, or a `Refusal`."""
-        if voided := self._voided(capture, now):
+    def accept(self, capture: Capture, proposals: Proposals, state: InputState) -> Decision:
+        """Raises a `Refusal` if the frame gives no plan that may stand."""
+        if voided := self._voided(capture, state):
             raise Refusal(voided.cause, voided.detail)
-        age, limit = (now - capture.stamp) / SECOND, self.settings.max_plan_age
+        age, limit = (state.now - capture.stamp) / SECOND, self.settings.max_plan_age
         if age > limit:
             raise Refusal(Cause.TOO_SLOW, f"it was {age:.2f} s old when ready, over {limit:g} s")
-        previous = self.latest.seen_from(capture) if self.latest else None
-        plan = choose(proposals, capture.ego.velocity[0], self.settings, previous)
+        ego = capture.ego
+        context = Context(
+            ego.velocity[0], ego.acceleration[0], ego.yaw_rate, self._previous_of(capture)
+        )
+        plan = choose(proposals, context, self.settings)
         self._crawl = self._crawl_watch.update(plan, capture.stamp)
-        self.standing, self._failure = Planned(replace(capture, images={}), plan), None
-        self.latest = self.standing
+        self._chosen_from, self._failure = (proposals, context), None
+        self.standing = self._latest = Decision(replace(capture, images={}), plan)
         self.planned += 1
         return self.standing
 
-    def drop(self, problem: Problem) -> None:
+    def drop(self, problem: Problem, state: InputState) -> Withdrawal | None:
         """A front frame ended without a plan."""
         self.dropped[problem.cause] += 1
-        if problem.cause != Cause.SUPERSEDED:
-            self._failure = problem
-            if problem.cause not in _PASSING:
-                self.standing = None
+        if problem.cause == Cause.SUPERSEDED:
+            return None
+        self._failure = problem
+        return None if problem.cause in _PASSING else self.withdraw(problem, state)
 
-    def withdraw(self, problem: Problem) -> None:
-        self.standing, self._failure = None, problem
+    def withdraw(self, problem: Problem, state: InputState) -> Withdrawal | None:
+        last, self.standing, self._failure = self.standing, None, problem
+        return Withdrawal.of(last, problem, state) if last else None
 
-    def review(self, now: int) -> None:
-        """Withdraw the standing plan if time or the inputs have overtaken it."""
+    def review(self, state: InputState) -> Withdrawal | None:
+        """Withdraws the standing plan if time or the inputs have overtaken it."""
         if self.standing is None:
-            return
+            return None
         capture = self.standing.capture
-        if problem := self._voided(capture, now) or self._collector.problem(now):
-            self.withdraw(problem)
-        elif now - capture.stamp > nanoseconds(self.settings.max_plan_age):
-            self.withdraw(self._failure or self._expiry(capture, now))
+        if problem := self._voided(capture, state) or state.problem:
+            return self.withdraw(problem, state)
+        if state.now - capture.stamp > nanoseconds(self.settings.max_plan_age):
+            return self.withdraw(self._failure or _expiry(capture, state), state)
+        return None
 
-    def rerank(self, settings: Settings, now: int) -> None:
-        """Choose again by the totals of the network's own candidates alone."""
+    def change_settings(self, settings: Settings, state: InputState) -> Publication | None:
+        """Chooses again from what the standing plan was chosen from."""
         self.settings = settings
-        self.review(now)
-        if self.standing:
-            try:
-                self.standing = self.latest = replace(
-                    self.standing, plan=rerank(self.standing.plan, settings)
-                )
-            except Refusal as refusal:
-                self.withdraw(refusal.problem)
+        if withdrawal := self.review(state):
+            return withdrawal
+        if self.standing is None or self._chosen_from is None:
+            return None
+        proposals, context = self._chosen_from
+        try:
+            plan = choose(proposals, context, settings)
+        except Refusal as refusal:
+            return self.withdraw(refusal.problem, state)
+        self.standing = self._latest = Decision(self.standing.capture, plan)
+        return self.standing
 
-    def why_no_plan(self, now: int) -> Problem:
+    def why_no_plan(self, state: InputState) -> Problem:
         waiting = Problem(Cause.FIRST_FRAME, "the inputs are arriving")
-        return self._collector.problem(now) or self._failure or waiting
+        return state.problem or self._failure or waiting
 
     def doubts(self) -> list[Problem]:
         """About the standing plan."""
@@ -121,20 +111,34 @@ class Supervisor:
         if plan.collision_likely:
             risk = 1 - plan.sub_scores[plan.selected, COLLISION]
             found.append(Problem(Cause.COLLISION_LIKELY, f"{risk:.0%} for the best candidate"))
-        return [*found, self._crawl] if self._crawl else found
+        if self._crawl:
+            found.append(self._crawl)
+        return found
 
-    def _voided(self, capture: Capture, now: int) -> Problem | None:
-        if capture.epoch != self._collector.epoch:
-            return self._collector.discontinuity
-        if capture.stamp - now > nanoseconds(self.settings.sync.max_future):
-            return Problem(Cause.TIME_WENT_BACK, f"to {now / SECOND:.2f} s")
+    def _previous_of(self, capture: Capture) -> PreviousPlan | None:
+        if self._latest is None or self._latest.capture.epoch != capture.epoch:
+            return None
+        earlier, plan = self._latest.capture, self._latest.plan
+        return previous_plan(
+            plan.candidates[plan.selected],
+            then=flatten(earlier.ego.pose),
+            now=flatten(capture.ego.pose),
+            elapsed=(capture.stamp - earlier.stamp) / SECOND,
+            weights=plan.weights,
+        )
+
+    def _voided(self, capture: Capture, state: InputState) -> Problem | None:
+        if capture.epoch != state.epoch:
+            return state.discontinuity
+        if capture.stamp - state.now > nanoseconds(self.settings.sync.max_future):
+            return Problem(Cause.TIME_WENT_BACK, f"to {state.now / SECOND:.2f} s")
         return None
 
-    def _expiry(self, capture: Capture, now: int) -> Problem:
-        """A plan expires just before its dead input times out, so that one is named here."""
-        age = f"the last plan is {(now - capture.stamp) / SECOND:.2f} s old"
-        stamps = {name: health.stamp or 0 for name, health in self._collector.health.items()}
-        recently = (capture.stamp + now) // 2
-        if behind := [name for name, stamp in stamps.items() if stamp < recently]:
-            return Problem(Cause.INPUT_STOPPED, f"{', '.join(behind)}; {age}")
-        return Problem(Cause.PLAN_EXPIRED, age)
+
+def _expiry(capture: Capture, state: InputState) -> Problem:
+    """A plan expires just before its dead input times out, so that one is named here."""
+    age = f"the last plan is {(state.now - capture.stamp) / SECOND:.2f} s old"
+    recently = (capture.stamp + state.now) // 2
+    if behind := [name for name, stamp in state.stamps.items() if stamp < recently]:
+        return Problem(Cause.INPUT_STOPPED, f"{', '.join(behind)}; {age}")
+    return Problem(Cause.PLAN_EXPIRED, age)

@@ -1,28 +1,25 @@
-"""The planning loop: messages in, the network on its own thread, plans out.
+"""Schedules the pipeline for the node: messages in, the network on its own thread, plans out.
 
 All state belongs to the executor's thread. Only `_infer` runs on the worker's.
 """
 
 import time
 from collections import deque
-from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from rclpy.node import Node
 
-from drivor_ros.core.observation import Proposals
-from drivor_ros.core.problems import Cause, Problem, Refusal
+from drivor_ros.core.problems import Cause, Problem
 from drivor_ros.core.stamps import SECOND
 from drivor_ros.errors import first_line
+from drivor_ros.inputs.capture import InputState
 from drivor_ros.inputs.channels import channels
-from drivor_ros.inputs.collector import Capture, Collector, Outcome
-from drivor_ros.inputs.observer import Observer
 from drivor_ros.network.engine import Engine
-from drivor_ros.pipeline.inference import propose
+from drivor_ros.pipeline.pipeline import Pipeline
+from drivor_ros.pipeline.results import Job, Publication, Withdrawal
 from drivor_ros.pipeline.status import Status, input_statuses
-from drivor_ros.pipeline.supervisor import Planned, Supervisor
-from drivor_ros.ros.outputs import Outputs, Seen
+from drivor_ros.ros.outputs import Outputs
 from drivor_ros.ros.subscriptions import Subscriptions
 from drivor_ros.ros.worker import Worker
 from drivor_ros.settings.schema import Settings
@@ -32,179 +29,134 @@ from drivor_ros.settings.schema import Settings
 _IDLE_FLUSH = 4.0  # [s] longer than Fast DDS takes to resend a lost message
 
 
-@dataclass
-class _Job:
-    capture: Capture
+class _Queued(NamedTuple):
+    job: Job
     completed: float  # [s] steady time at which its last message came
-    seen: Seen | None = None
-    timings: dict[str, float] = field(default_factory=dict)  # [s]
-    result: Proposals | Problem | None = None
 
 
 class PlanningLoop:
     def __init__(self, node: Node, settings: Settings, engine: Engine) -> None:
         self._node = node
         self._engine = engine
-        rig, size = engine.checkpoint.rig, engine.checkpoint.network.architecture.image_size
-        self._collector = Collector(settings, list(rig))
-        self._observer = Observer(settings, rig, size)
-        self._supervisor = Supervisor(settings, self._collector)
+        self._pipeline = Pipeline(settings, engine.checkpoint.info)
         self._outputs = Outputs(node, engine)
-        self._published: Planned | None = None
-        self._job: _Job | None = None  # that made the standing plan
+        self._latest: _Queued | None = None  # that made a plan
         self._latencies: deque[tuple[float, float]] = deque(maxlen=1000)
         self._active = time.monotonic()
-        self._finished: deque[_Job] = deque()
+        self._inferred: deque[_Queued] = deque()
         self._wake = node.create_guard_condition(self._collect)
         self._worker = Worker("inference", self._infer)
-        self.subscriptions = Subscriptions(
-            node, channels(settings, list(rig)), self._receive, self._collector.announce
-        )
+        wanted = channels(settings, engine.checkpoint.info.cameras)
+        self.subscriptions = Subscriptions(node, wanted, self._receive, self._pipeline.announce)
         self.subscriptions.refresh()
 
-    def rerank(self, settings: Settings) -> None:
-        self._supervisor.rerank(settings, self._now())
-        self._publish()
+    def change_settings(self, settings: Settings) -> None:
+        self._publish(self._pipeline.change_settings(settings, self._state()))
 
     def watch(self) -> None:
         if self._worker.busy_for:
             self._active = time.monotonic()
         elif time.monotonic() - self._active > _IDLE_FLUSH:
-            self._dispatch(list(self._collector.flush()))
+            self._dispatch(self._pipeline.flush(self._now()))
         if hang := self._hang():
-            self._supervisor.withdraw(hang)
-        self._supervisor.review(self._now())
-        self._publish()
+            self._publish(self._pipeline.withdraw(hang, self._state()))
+        self._publish(self._pipeline.review(self._state()))
 
     def close(self) -> bool:
         """Withdraw the plan. False if the network is still running."""
-        self._supervisor.withdraw(problem := Problem(Cause.SHUTDOWN, "the node was stopped"))
-        self._publish(problem)
+        shutdown = Problem(Cause.SHUTDOWN, "the node was stopped")
+        self._publish(self._pipeline.withdraw(shutdown, self._state()))
         stopped = self._worker.stop(timeout=0.5)
         self._outputs.close()
         return stopped
 
     def status(self) -> Status:
-        if self._supervisor.standing:
-            return Status("planner", "Planning", self._supervisor.doubts(), {"state": "planning"})
-        return Status("planner", "", [self._why_no_plan()], {"state": "no plan"})
+        supervisor = self._pipeline.supervisor
+        if supervisor.standing:
+            return Status("planner", "Planning", supervisor.doubts(), {"state": "planning"})
+        state = self._state()
+        mistyped = (p for role, p in self.subscriptions.problems.items() if role in state.stamps)
+        reason = self._hang() or next(mistyped, None) or supervisor.why_no_plan(state)
+        return Status("planner", "", [reason], {"state": "no plan"})
 
     def details(self) -> list[Status]:
-        now, topics = self._now(), self.subscriptions.topics
-        inputs = input_statuses(self._collector, self._observer.fits, topics, now)
-        if standing := self._supervisor.standing:
-            capture = standing.capture
-            inputs[-1].values = {"command": capture.command, "source": capture.command_source}
+        inputs = input_statuses(self._pipeline, self.subscriptions.topics, self._now())
         wrong = self.subscriptions.problems.items()
         return [self._network(), *inputs, *(Status(f"{r} topic", "", [p]) for r, p in wrong)]
 
     def _now(self) -> int:
         return int(self._node.get_clock().now().nanoseconds)
 
-    def _receive(self, role: str, message: Any) -> None:
-        self._active, epoch = time.monotonic(), self._collector.epoch
-        self._dispatch(self._collector.add(role, message, self._now()))
-        if self._collector.epoch != epoch:
-            self.watch()
+    def _state(self) -> InputState:
+        return self._pipeline.state(self._now())
 
-    def _dispatch(self, outcomes: list[Outcome]) -> None:
-        jobs = []
-        for outcome in outcomes:
-            if not isinstance(outcome, Capture):
-                self._drop(outcome.stamp, outcome.problem)
-                continue
-            try:
-                self._supervisor.admit(outcome, self._now())
-                jobs.append(_Job(outcome, self._active))
-            except Refusal as refusal:
-                self._drop(outcome.stamp, refusal.problem)
-        if not jobs:
+    def _receive(self, role: str, message: Any, age: int) -> None:
+        """`age` [ns] is not zero for a latched message from before the subscription."""
+        self._active, now = time.monotonic(), self._now()
+        jobs = self._pipeline.receive(role, message, now, age)
+        self._publish(self._pipeline.review(self._pipeline.state(now)))
+        self._dispatch(jobs)
+
+    def _dispatch(self, jobs: list[Job]) -> None:
+        complete = []
+        for job in jobs:
+            if job.problem:
+                self._finish(_Queued(job, self._active))
+            else:
+                complete.append(_Queued(job, self._active))
+        if not complete:
             return
         # One message can complete several sets. Simulated time waits for them all; real time
         # does not.
-        kept = len(jobs) if self._node.get_clock().ros_time_is_active else 1
-        for job in self._worker.submit(jobs[-kept:]) + jobs[:-kept]:
-            self._drop(job.capture.stamp, Problem(Cause.SUPERSEDED, "a newer one is complete"))
+        kept = len(complete) if self._node.get_clock().ros_time_is_active else 1
+        for skipped in self._worker.submit(complete[-kept:]) + complete[:-kept]:
+            skipped.job.problem = Problem(Cause.SUPERSEDED, "a newer one is complete")
+            self._finish(skipped)
 
-    def _infer(self, job: _Job) -> None:
+    def _infer(self, queued: _Queued) -> None:
         try:
-            start = time.monotonic()
-            observation = self._observer.observe(job.capture)
-            job.seen = Seen(job.capture.stamp, observation.images)
-            job.timings["decode"] = time.monotonic() - start
-            yaw_rate, seed = job.capture.ego.yaw_rate, job.capture.stamp
-            job.result = propose(
-                self._engine, observation, self._supervisor.settings, yaw_rate, seed
-            )
-            job.timings |= job.result.timings
-        except Refusal as refusal:
-            job.result = refusal.problem
+            self._pipeline.observe(queued.job)
+            self._pipeline.infer(queued.job, self._engine)
         except Exception as error:  # whatever the device throws, the node must say so and go on
-            job.result = Problem(Cause.INFERENCE_FAILED, first_line(error))
-        self._finished.append(job)
+            queued.job.problem = Problem(Cause.INFERENCE_FAILED, first_line(error))
+        self._inferred.append(queued)
         self._wake.trigger()
 
     def _collect(self) -> None:
-        while self._finished:
-            job = self._finished.popleft()
-            problem = (
-                self._adopt(job, job.result) if isinstance(job.result, Proposals) else job.result
-            )
-            if problem is None:
-                self._outputs.acknowledge(job.capture.stamp, None)
-                continue
-            self._drop(job.capture.stamp, problem)
-            if job.seen and not self._supervisor.standing:
-                self._outputs.show(job.seen, None, self._supervisor.settings)
+        while self._inferred:
+            self._finish(self._inferred.popleft())
 
-    def _adopt(self, job: _Job, proposals: Proposals) -> Problem | None:
-        try:
-            self._supervisor.accept(job.capture, proposals, self._now())
-        except Refusal as refusal:
-            return refusal.problem
-        self._job = job
-        self._publish()
-        return None
+    def _finish(self, queued: _Queued) -> None:
+        job = queued.job
+        publication = self._pipeline.finish(job, self._state())
+        if job.decision:
+            self._latest = queued
+        self._publish(publication)
+        self._outputs.acknowledge(job)
+        if not self._pipeline.supervisor.standing:
+            self._outputs.show(job, None, self._pipeline.settings)
 
-    def _drop(self, stamp: int, problem: Problem) -> None:
-        self._supervisor.drop(problem)
-        self._publish()
-        self._outputs.acknowledge(stamp, problem)
-
-    def _publish(self, reason: Problem | None = None) -> None:
-        """Bring the topics up to date with the supervisor."""
-        standing, settings = self._supervisor.standing, self._supervisor.settings
-        if standing is self._published:
-            return
-        if standing and (job := self._job) and job.seen:
-            self._outputs.publish_path(standing, settings)
-            if "node" not in job.timings:  # else this is a re-rank
-                latency = time.monotonic() - job.completed, (self._now() - job.seen.stamp) / SECOND
-                job.timings["node"], job.timings["age"] = latency
-                self._latencies.append(latency)
-            self._outputs.publish_details(standing, job.timings, settings)
-            self._outputs.show(job.seen, standing, settings)
-        elif self._published:
-            odometry = self._collector.odometry
-            frame = (
-                odometry.samples[-1] if odometry.samples else self._published.capture.ego
-            ).frame
-            reason = reason or self._why_no_plan()
-            self._outputs.withdraw(reason, self._now(), frame, odometry.correction, settings)
-        self._published = standing
+    def _publish(self, publication: Publication | None) -> None:
+        settings = self._pipeline.settings
+        if isinstance(publication, Withdrawal):
+            self._outputs.withdraw(publication, settings)
+        elif publication and self._latest:
+            self._outputs.publish_path(publication, settings)
+            job = self._latest.job
+            if publication is job.decision:  # else this is a re-rank
+                job.timings["node"] = time.monotonic() - self._latest.completed
+                job.timings["age"] = (self._now() - job.stamp) / SECOND
+                self._latencies.append((job.timings["node"], job.timings["age"]))
+            self._outputs.publish_details(publication, job.timings, settings)
+            self._outputs.show(job, publication.plan, settings)
 
     def _hang(self) -> Problem | None:
-        if (busy := self._worker.busy_for) > self._supervisor.settings.inference_timeout:
+        if (busy := self._worker.busy_for) > self._pipeline.settings.inference_timeout:
             return Problem(Cause.INFERENCE_HUNG, f"one frame has taken {busy:.1f} s")
         return None
 
-    def _why_no_plan(self) -> Problem:
-        required = self._collector.health
-        mistyped = (p for role, p in self.subscriptions.problems.items() if role in required)
-        return self._hang() or next(mistyped, None) or self._supervisor.why_no_plan(self._now())
-
     def _network(self) -> Status:
-        engine, supervisor = self._engine, self._supervisor
+        engine, supervisor = self._engine, self._pipeline.supervisor
         values: dict[str, object] = {
             "device": f"{engine.device} ({engine.hardware})",
             "precision": engine.precision,
@@ -220,9 +172,4 @@ class PlanningLoop:
                 node, age = 1000 * np.percentile(self._latencies, percent, axis=0)
                 values[f"latency_p{percent}_ms"] = f"{age:.1f}"
                 values[f"processing_p{percent}_ms"] = f"{node:.1f}"
-        problems = [Problem(Cause.PRECISION_REFUSED, engine.warning)] if engine.warning else []
-        if engine.checkpoint.simulator_only:
-            problems.append(
-                Problem(Cause.SIMULATOR_ONLY, "the demo checkpoint has seen no real road")
-            )
-        return Status("network", str(engine), problems, values)
+        return Status("network", str(engine), engine.warnings, values)

@@ -1,7 +1,8 @@
 """The `drivor` node: parameters and diagnostics from the start, planning once the network is up."""
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
@@ -9,7 +10,10 @@ from rclpy.node import Node
 from drivor_ros.core.problems import Cause, Problem
 from drivor_ros.pipeline.status import Status
 from drivor_ros.ros.diagnostics import Diagnostics
+from drivor_ros.ros.overrides import ros_sources
 from drivor_ros.ros.parameters import Parameters
+from drivor_ros.settings.file import read_config
+from drivor_ros.settings.sources import Source
 
 if TYPE_CHECKING:
     from drivor_ros.network.engine import Engine
@@ -22,12 +26,22 @@ _DISCOVERY_PERIOD = 0.2  # [s]
 class DrivorNode(Node):
     """Spin it on a single-threaded executor."""
 
-    def __init__(self, given: Mapping[str, Any] | None = None, **options: Any) -> None:
-        """`given` are settings by dotted name; ROS's own overrides win over them."""
-        super().__init__("drivor", automatically_declare_parameters_from_overrides=True, **options)
+    def __init__(
+        self,
+        options: Source,
+        config: Path | None = None,
+        ros_arguments: Sequence[str] = (),
+        namespace: str | None = None,
+    ) -> None:
+        """`options` win over `config`, and ROS's parameters over both."""
+        super().__init__(
+            "drivor", namespace=namespace, automatically_declare_parameters_from_overrides=True
+        )
+        from_file = read_config(config, self.get_fully_qualified_name()) if config else []
+        sources = [*from_file, options, *ros_sources(self, ros_arguments)]
         # It fires after the request has ended, so that no half-changed weights are published.
         changed = self.create_guard_condition(self._rerank)
-        self.parameters = Parameters(self, given or {}, changed.trigger)
+        self.parameters = Parameters(self, sources, changed.trigger)
         self._diagnostics = Diagnostics(self)
         self._engine: Engine | None = None
         self._loop: PlanningLoop | None = None
@@ -63,4 +77,4 @@ class DrivorNode(Node):
 
     def _rerank(self) -> None:
         if self._loop:
-            self._loop.rerank(self.parameters.settings)
+            self._loop.change_settings(self.parameters.settings)

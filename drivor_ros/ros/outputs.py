@@ -1,19 +1,17 @@
 """Publishes a plan, or its withdrawal, in each of the forms that users read."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
-import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from rclpy.node import Node
 
-from drivor_ros.core.arrays import Floats, Image
-from drivor_ros.core.problems import Problem
 from drivor_ros.core.stamps import SECOND
 from drivor_ros.inputs.channels import IMAGE_TYPES
 from drivor_ros.network.engine import Engine
-from drivor_ros.pipeline.supervisor import Planned
+from drivor_ros.pipeline.results import Decision, Job, Withdrawal
+from drivor_ros.planning.plan import Plan
 from drivor_ros.planning.trajectory import brake_along
 from drivor_ros.ros.messages.autoware import TRAJECTORY_TYPE, trajectory_message
 from drivor_ros.ros.messages.basic import header
@@ -35,14 +33,6 @@ from drivor_ros.settings.schema import Settings
 PLANNED = "planned"
 
 
-@dataclass(frozen=True)
-class Seen:
-    """What the network was shown."""
-
-    stamp: int
-    images: Mapping[str, Image]
-
-
 class Outputs:
     def __init__(self, node: Node, engine: Engine) -> None:
         def publisher(kind: str, topic: str, depth: int = 10) -> Any:
@@ -58,75 +48,77 @@ class Outputs:
         self._markers = publisher(MARKERS_TYPE, "~/markers", 2)
         self._view = publisher(IMAGE_TYPES[1], "~/view/compressed", 2)
         self._ack = node.create_publisher(DiagnosticArray, "~/ack", 100)
-        self._last: Planned | None = None
         # Drawing has threads of its own, so that it never holds up a path.
         self._painters: dict[Any, Worker[Any]] = {
-            self._markers: Worker("markers", lambda job: self._paint(self._markers, job)),
-            self._view: Worker("view", lambda job: self._paint(self._view, job)),
+            self._markers: Worker("markers", partial(self._paint, self._markers)),
+            self._view: Worker("view", partial(self._paint, self._view)),
         }
 
-    def publish_path(self, planned: Planned, settings: Settings) -> None:
-        self._path.publish(path_message(ros_type, planned))
-        self._last = planned
+    def publish_path(self, decision: Decision, settings: Settings) -> None:
+        self._path.publish(path_message(ros_type, decision))
         if _wanted(self._trajectory):
-            ego, stamp = planned.capture.ego, planned.capture.stamp
-            placement = ego.pose, stamp, ego.frame, settings.vehicle.wheelbase
+            capture, trajectory = decision.capture, decision.plan.trajectory
+            ego, wheelbase = capture.ego, settings.vehicle.wheelbase
             self._trajectory.publish(
-                trajectory_message(ros_type, planned.plan.trajectory, *placement)
+                trajectory_message(
+                    ros_type, trajectory, ego.pose, capture.stamp, ego.frame, wheelbase
+                )
             )
 
     def publish_details(
-        self, planned: Planned, timings: Mapping[str, float], settings: Settings
+        self, decision: Decision, timings: Mapping[str, float], settings: Settings
     ) -> None:
         if _wanted(self._plan):
-            checkpoint = self._checkpoint.name, self._checkpoint.sha256
-            self._plan.publish(plan_message(ros_type, planned, timings, checkpoint))
-        self._draw(self._markers, lambda: markers_message(ros_type, planned, settings))
+            name, sha256 = self._checkpoint.name, self._checkpoint.sha256
+            self._plan.publish(plan_message(ros_type, decision, timings, name, sha256))
+        self._draw(self._markers, partial(markers_message, ros_type, decision, settings))
 
-    def withdraw(
-        self, reason: Problem, now: int, frame: str, correction: Floats, settings: Settings
-    ) -> None:
-        """`frame` and `correction` are the odometry's at present."""
-        if (last := self._last) is None:
-            return
-        self._path.publish(withdrawn_path(ros_type, now, frame))
+    def withdraw(self, withdrawal: Withdrawal, settings: Settings) -> None:
+        last, stamp = withdrawal.last, withdrawal.stamp
+        self._path.publish(withdrawn_path(ros_type, stamp, withdrawal.frame))
         if self._trajectory:
-            elapsed = (now - last.capture.stamp) / SECOND
+            elapsed, wheelbase = (stamp - last.capture.stamp) / SECOND, settings.vehicle.wheelbase
             braking = brake_along(last.plan.trajectory, elapsed, settings.autoware.braking)
-            # After a localisation jump, the same stretch of road has other coordinates.
-            origin = correction @ np.linalg.inv(last.capture.correction) @ last.capture.ego.pose
-            placement = origin, now, frame, settings.vehicle.wheelbase
-            self._trajectory.publish(trajectory_message(ros_type, braking, *placement))
+            self._trajectory.publish(
+                trajectory_message(
+                    ros_type, braking, withdrawal.origin, stamp, withdrawal.frame, wheelbase
+                )
+            )
         if self._plan:
-            self._plan.publish(withdrawn_plan(ros_type, now, frame, reason))
-        self._draw(self._markers, lambda: cleared_markers(ros_type, last, now))
+            self._plan.publish(withdrawn_plan(ros_type, withdrawal))
+        self._draw(self._markers, partial(cleared_markers, ros_type, last, stamp))
 
-    def show(self, seen: Seen, planned: Planned | None, settings: Settings) -> None:
+    def show(self, job: Job, plan: Plan | None, settings: Settings) -> None:
+        """What the network was shown, if the job got that far."""
+        if job.observation is None:
+            return
+        images, info = job.observation.images, self._checkpoint.info
+
         def view() -> Any:
-            rig, size = self._checkpoint.rig, self._checkpoint.network.architecture.image_size
-            plan = planned.plan if planned else None
-            heat = self._engine.attention(seen.images) if settings.view.attention else None
-            picture = camera_view(seen.images, rig, size, plan, settings.vehicle.width, heat)
-            return jpeg_image(ros_type, seen.stamp, "", encode_jpeg(picture))
+            heat = self._engine.attention(images) if settings.view.attention else None
+            width = settings.vehicle.width
+            picture = camera_view(images, info.rig, info.image_size, plan, width, heat)
+            return jpeg_image(ros_type, job.stamp, "", encode_jpeg(picture))
 
         self._draw(self._view, view)
 
-    def acknowledge(self, stamp: int, problem: Problem | None) -> None:
+    def acknowledge(self, job: Job) -> None:
         status = DiagnosticStatus(name=PLANNED)
-        if problem:
+        if problem := job.problem:
             level = bytes([problem.cause.severity])
             status = DiagnosticStatus(level=level, name=problem.cause.title, message=str(problem))
-        self._ack.publish(DiagnosticArray(header=header(ros_type, stamp, ""), status=[status]))
+        stamped = header(ros_type, job.stamp, "")
+        self._ack.publish(DiagnosticArray(header=stamped, status=[status]))
 
     def close(self) -> None:
         for painter in self._painters.values():
             painter.stop(timeout=1.0)
 
-    def _draw(self, publisher: Any, build: Any) -> None:
+    def _draw(self, publisher: Any, build: Callable[[], Any]) -> None:
         if _wanted(publisher):
             self._painters[publisher].submit([build])
 
-    def _paint(self, publisher: Any, build: Any) -> None:
+    def _paint(self, publisher: Any, build: Callable[[], Any]) -> None:
         try:
             publisher.publish(build())
         except Exception as error:  # a picture is never worth the thread

@@ -1,6 +1,6 @@
 """The settings as ROS parameters."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from rcl_interfaces.msg import (
@@ -14,17 +14,17 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 
 from drivor_ros.errors import SettingsError
-from drivor_ros.settings.file import make_settings
+from drivor_ros.pipeline.configuration import resolve_settings
 from drivor_ros.settings.section import Entry, entries
+from drivor_ros.settings.sources import Source, merge
 from drivor_ros.settings.styles import CUSTOM
 
 
 class Parameters:
-    """`node` must have declared its overrides automatically: that is how a mistyped name shows."""
-
-    def __init__(self, node: Node, given: Mapping[str, Any], on_change: Callable[[], None]) -> None:
-        overrides = {name: p.value for name, p in node.get_parameters_by_prefix("").items()}
-        self.settings = make_settings({**given, **overrides})
+    def __init__(
+        self, node: Node, sources: Sequence[Source], on_change: Callable[[], None]
+    ) -> None:
+        self.settings = resolve_settings(sources)
         self._on_change = on_change
         self._is_declared = node.has_parameter
         self._live = {entry.name for entry in entries(self.settings) if entry.live}
@@ -32,8 +32,8 @@ class Parameters:
             if node.has_parameter(entry.name):
                 node.undeclare_parameter(entry.name)
             node.declare_parameter(entry.name, entry.value, _describe(entry), ignore_override=True)
-        if "use_sim_time" in given and not overrides.get("use_sim_time"):
-            node.set_parameters([Parameter("use_sim_time", value=given["use_sim_time"] is True)])
+        if merge(sources).get("use_sim_time") is True:
+            node.set_parameters([Parameter("use_sim_time", value=True)])
         node.add_pre_set_parameters_callback(self._complete)
         node.add_on_set_parameters_callback(self._validate)
         node.add_post_set_parameters_callback(self._apply)

@@ -30,7 +30,7 @@ def candidate_colours(plan: Plan, by: str = "total") -> Image:
     else:
         levels = plan.sub_scores[:, SUB_SCORES.index(by)]
     colours = _PLASMA[(55 + 200 * levels).astype(int)]  # the map's start is too dark to see
-    return np.where(np.equal(plan.faults, "")[:, None], colours, _DISCARDED_COLOUR).astype(np.uint8)
+    return np.where(plan.drivable[:, None], colours, _DISCARDED_COLOUR).astype(np.uint8)
 
 
 def camera_view(

@@ -3,31 +3,32 @@
 import os
 import sys
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from typing import Any
+from pathlib import Path
 
 from rclpy.executors import SingleThreadedExecutor
 
 from drivor_ros.core.startup import lasting_objects
 from drivor_ros.ros.node import DrivorNode
 from drivor_ros.ros.session import keep_image_buffers, ros_session
+from drivor_ros.settings.sources import Source
 
 
-def run_node(given: Mapping[str, Any], ros_arguments: Sequence[str]) -> None:
+def run_node(options: Source, config: Path | None, ros_arguments: Sequence[str]) -> None:
     # A thread that wants the interpreter waits this long for one that draws; the default is 5 ms.
     sys.setswitchinterval(0.0005)
     stop = threading.Event()
     with ros_session(ros_arguments), ThreadPoolExecutor(1, "executor") as threads:
-        node = DrivorNode(given)
+        node = DrivorNode(options, config, ros_arguments)
         spinning = threads.submit(_spin, node, stop)
         try:
             with suppress(KeyboardInterrupt):
                 # Slow, and on this thread so that Ctrl-C unwinds a download.
                 with lasting_objects():
                     import drivor_ros.ros.loop  # noqa: F401
-                    from drivor_ros.planner import load_engine
+                    from drivor_ros.network.engine import load_engine
                 engine = load_engine(node.parameters.settings)
                 keep_image_buffers()
                 node.start(engine)

@@ -1,9 +1,11 @@
 """Subscriptions that follow their publishers' type and QoS."""
 
+import time
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
+from rclpy.event_handler import SubscriptionEventCallbacks
 from rclpy.exceptions import InvalidTopicNameException
 from rclpy.expand_topic_name import expand_topic_name
 from rclpy.node import Node
@@ -13,32 +15,43 @@ from rclpy.validate_topic_name import validate_topic_name
 
 from drivor_ros.core.problems import Cause, Problem
 from drivor_ros.errors import SettingsError
-from drivor_ros.inputs.channels import IMAGE_TYPES, Channel
+from drivor_ros.inputs.channels import IMAGE_TYPES, ODOMETRY_TYPE, TF_TYPES, Channel
+from drivor_ros.ros.latched import Deliveries
 from drivor_ros.ros.types import is_installed, ros_type
 
 _IMAGE_DEPTH, _OTHER_DEPTH = 5, 200
+_LATCHED = DurabilityPolicy.TRANSIENT_LOCAL
+_STREAM_TYPES = (*IMAGE_TYPES, ODOMETRY_TYPE)  # whose past is of no use
 
 
 class Offer(NamedTuple):
+    """A topic as its publishers serve it."""
+
     topic: str
     type: str
     reliable: bool = True
     latched: bool = False
 
 
-def offer_of(topic: str, publishers: Sequence[Any]) -> Offer:
-    """The strongest QoS that every one of `publishers` can serve."""
-    profiles = [publisher.qos_profile for publisher in publishers]
-    reliable = all(qos.reliability == ReliabilityPolicy.RELIABLE for qos in profiles)
-    latched = all(qos.durability == DurabilityPolicy.TRANSIENT_LOCAL for qos in profiles)
-    return Offer(topic, publishers[0].topic_type, reliable, latched)
+def offers_of(topic: str, publishers: Sequence[Any]) -> list[Offer]:
+    """One that every publisher can serve, and one more if any has latched messages to give."""
+
+    def offer(serving: Sequence[Any], *, latched: bool) -> Offer:
+        reliable = all(p.qos_profile.reliability == ReliabilityPolicy.RELIABLE for p in serving)
+        return Offer(topic, serving[0].topic_type, reliable, latched)
+
+    offers = [offer(publishers, latched=False)]
+    latching = [p for p in publishers if p.qos_profile.durability == _LATCHED]
+    if latching and latching[0].topic_type not in _STREAM_TYPES:
+        offers.append(offer(latching, latched=True))
+    return offers
 
 
 def qos_for(offer: Offer) -> QoSProfile:
     return QoSProfile(
         depth=_IMAGE_DEPTH if offer.type in IMAGE_TYPES else _OTHER_DEPTH,
-        reliability=ReliabilityPolicy["RELIABLE" if offer.reliable else "BEST_EFFORT"],
-        durability=DurabilityPolicy["TRANSIENT_LOCAL" if offer.latched else "VOLATILE"],
+        reliability=ReliabilityPolicy.RELIABLE if offer.reliable else ReliabilityPolicy.BEST_EFFORT,
+        durability=_LATCHED if offer.latched else DurabilityPolicy.VOLATILE,
     )
 
 
@@ -55,36 +68,46 @@ class Subscriptions:
         self,
         node: Node,
         channels: Sequence[Channel],
-        on_message: Callable[[str, Any], None],
+        on_message: Callable[[str, Any, int], None],
         on_publisher: Callable[[str], None],
     ) -> None:
         for channel in channels:
             _check_topic(channel)
         self._node = node
         self._channels = channels
-        self._on_message = on_message
         self._on_publisher = on_publisher
-        self._active: dict[str, tuple[Offer, Subscription]] = {}
+        self._deliveries = {
+            channel.role: Deliveries(
+                partial(on_message, channel.role), accumulates=channel.types == TF_TYPES
+            )
+            for channel in channels
+        }
+        self._active: dict[str, dict[Offer, Subscription]] = {c.role: {} for c in channels}
         self.topics: dict[str, str] = {}  # by role, as remapped
         self.problems: dict[str, Problem] = {}  # by role
 
     def refresh(self) -> None:
         for channel in self._channels:
-            offer = self._find(channel)
-            active, subscription = self._active.get(channel.role, (None, None))
-            if offer is None or offer == active:
+            offers, active = self._find(channel), self._active[channel.role]
+            if not offers:  # the publishers may come back
                 continue
-            if subscription:
-                self._node.destroy_subscription(subscription)
-            callback = partial(self._on_message, channel.role)
-            self._active[channel.role] = (
-                offer,
-                self._node.create_subscription(
-                    ros_type(offer.type), offer.topic, callback, qos_for(offer)
-                ),
-            )
+            for offer in active.keys() - offers:
+                self._node.destroy_subscription(active.pop(offer))
+            for offer in offers:
+                if offer not in active:
+                    active[offer] = self._subscribe(offer, self._deliveries[channel.role])
 
-    def _find(self, channel: Channel) -> Offer | None:
+    def _subscribe(self, offer: Offer, deliveries: Deliveries) -> Subscription:
+        return self._node.create_subscription(
+            ros_type(offer.type),
+            offer.topic,
+            partial(deliveries.latched, time.time_ns()) if offer.latched else deliveries.live,
+            qos_for(offer),
+            # rclpy would warn of each publisher that only the other subscription can hear.
+            event_callbacks=SubscriptionEventCallbacks(use_default_callbacks=not offer.latched),
+        )
+
+    def _find(self, channel: Channel) -> list[Offer]:
         node, role = self._node, channel.role
         name = expand_topic_name(channel.topic, node.get_name(), node.get_namespace())
         self.topics[role] = node.resolve_topic_name(name)
@@ -93,18 +116,17 @@ class Subscriptions:
         for topic in name, *compressed:
             publishers = node.get_publishers_info_by_topic(topic)  # which applies remappings
             if usable := [p for p in publishers if p.topic_type in channel.types]:
-                offer = offer_of(topic, usable)
-                if not is_installed(offer.type):
-                    detail = f"{topic} needs {offer.type}, which is not installed"
+                if not is_installed(kind := usable[0].topic_type):
+                    detail = f"{topic} needs {kind}, which is not installed"
                     self.problems[role] = Problem(Cause.WRONG_TYPE, detail)
-                    return None
+                    return []
                 self._on_publisher(role)
                 self.topics[role] = node.resolve_topic_name(topic)
-                return offer
+                return offers_of(topic, usable)
             if publishers:
                 detail = f"{topic} is {publishers[0].topic_type}, not {' or '.join(channel.types)}"
                 self.problems[role] = Problem(Cause.WRONG_TYPE, detail)
         # Listening beforehand catches a route or command that is published only once.
-        if role not in self._active and len(channel.types) == 1:
-            return Offer(name, channel.types[0])
-        return None
+        if not self._active[role] and len(channel.types) == 1:
+            return [Offer(name, channel.types[0])]
+        return []

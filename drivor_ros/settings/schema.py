@@ -13,7 +13,13 @@ from drivor_ros.errors import InputError, SettingsError, first_fault
 from drivor_ros.settings.section import Section, entries, nest, setting
 from drivor_ros.settings.styles import CUSTOM, DEFAULT_STYLE, STYLES
 
+# How a candidate is chosen. A checkpoint may bring its own defaults for these, and for no others.
+CHOICE_SETTINGS = ("style", "weights", "steadiness", "search")
 _DURATION = (0.01, 1e10)  # [s] the top switches a limit off
+
+
+def is_choice_setting(name: str) -> bool:
+    return name.split(".")[0] in CHOICE_SETTINGS
 
 
 def _weight(name: str, meaning: str) -> Any:
@@ -284,10 +290,14 @@ class Settings(Section):
     def flat(self) -> dict[str, Any]:
         return {entry.name: entry.value for entry in entries(self)}
 
-    def changed(self) -> dict[str, Any]:
-        """What differs from the defaults."""
+    def to_store(self) -> dict[str, Any]:
+        """What differs from the defaults, and all that a checkpoint could make differ."""
         defaults = type(self)().flat()
-        return {name: value for name, value in self.flat().items() if value != defaults[name]}
+        return {
+            name: value
+            for name, value in self.flat().items()
+            if value != defaults[name] or is_choice_setting(name)
+        }
 
     def updated(self, changes: Mapping[str, Any]) -> Self:
         """A copy with all of `changes`, by dotted name, or a `SettingsError`.

@@ -12,6 +12,3 @@ STYLES: dict[str, tuple[float, ...]] = {
 }
 DEFAULT_STYLE = "balanced"
 CUSTOM = "custom"
-
-# Settings that are on by default for one checkpoint, on which their gain has been measured.
-CHECKPOINT_DEFAULTS: dict[str, dict[str, object]] = {"demo": {"steadiness": 4.0}}

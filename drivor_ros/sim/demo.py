@@ -37,11 +37,11 @@ def drive(
     )
     with connect as link, write_bag(out / "bag") as write, write_video(out / "drive.mp4") as film:
         for step in trange(world.steps, desc="driving", unit="frame", disable=None):
-            if step == world.steps // 2:
-                link.set_style(_SECOND_STYLE)
             images, scene = sensors.photograph(), world.scene()
             record_step(write, sensors, images)
             film(picture(images, sensors.rig, scene, link.drive(images)))
+            if step + 1 == world.steps // 2:
+                link.set_style(_SECOND_STYLE)
     result = judge(world) | {"styles": f"{settings.style}, then {_SECOND_STYLE}"}
     if round_trips := getattr(link, "round_trips", None):
         result["round_trip_ms"] = 1000 * np.percentile(round_trips, [50, 99])
@@ -50,7 +50,7 @@ def drive(
 
 @contextmanager
 def _in_process(sensors: Sensors, settings: Settings) -> Iterator["LocalLink"]:
-    from drivor_ros.planner import shared_engine
+    from drivor_ros.network.engine import shared_engine
     from drivor_ros.sim.local_link import LocalLink
 
     yield LocalLink(sensors, shared_engine(settings), settings)

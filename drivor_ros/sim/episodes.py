@@ -9,9 +9,10 @@ import numpy as np
 from scipy.stats import binomtest
 
 from drivor_ros.core.camera import Camera
-from drivor_ros.core.geometry import to_parent
+from drivor_ros.core.geometry import to_local, to_parent
 from drivor_ros.evaluation.scoring.tracking import STEPS
-from drivor_ros.planning.rules.steadiness import previous_plan, sideways_jump
+from drivor_ros.planning.context import PreviousPlan
+from drivor_ros.planning.rules.steadiness import sideways_jump
 from drivor_ros.settings.schema import Settings
 from drivor_ros.sim.sensors import Sensors
 from drivor_ros.sim.world import World
@@ -50,10 +51,10 @@ def judge(world: World, density: float = 1.0) -> dict[str, Any]:
     while expert.step < expert.steps:
         expert.drive_as_expert()
     states = np.array(world.states)
-    slow = "too slow" * (world.distance < _LEAST_SHARE * expert.distance)
+    is_slow = world.distance < _LEAST_SHARE * expert.distance
     return {
         "seed": world.seed,
-        "outcome": world.failure() or slow or "success",
+        "outcome": world.failure() or ("too slow" if is_slow else "success"),
         "distance": world.distance,
         "expert_distance": expert.distance,
         "speed": float(states[:, SPEED].mean()),
@@ -85,21 +86,23 @@ def goes_on(world: World) -> bool:
 
 
 def _drive_with_network(world: World, trial: Trial) -> list[float]:
-    from drivor_ros.planner import shared_engine  # the other drivers need no torch
+    from drivor_ros.network.engine import shared_engine
     from drivor_ros.sim.local_link import LocalLink
 
-    sensors, jumps, previous = Sensors(world, trial.rig), [], None
+    sensors, jumps = Sensors(world, trial.rig), []
     link = LocalLink(
         sensors, shared_engine(trial.settings), trial.settings, calibrated=trial.calibrated
     )
     blank = {name: np.full_like(image, 128) for name, image in sensors.photograph().items()}
+    last_chosen, last_pose = None, world.state[:3]
     while goes_on(world):
         pose = world.state[:3].copy()
         plan = link.drive(blank if trial.driver == "blind" else sensors.photograph())
         chosen = plan.candidates[plan.selected] if plan else None
-        if chosen is not None and previous and (last := previous_plan(*previous, pose, DT)):
-            jumps.append(float(sideways_jump(chosen, last)))
-        previous = None if chosen is None else (chosen, pose)
+        if chosen is not None and last_chosen is not None:
+            previous = PreviousPlan(last_chosen, to_local(pose, last_pose), DT)
+            jumps.append(float(sideways_jump(chosen, previous)))
+        last_chosen, last_pose = chosen, pose
     return jumps
 
 

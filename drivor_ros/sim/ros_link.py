@@ -4,24 +4,23 @@ import logging
 import time
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import numpy as np
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile
-from scipy.special import logit
 
 from drivor_ros.bags.writer import DEFAULT_TOPICS
 from drivor_ros.core.arrays import Image
 from drivor_ros.core.camera import Camera
 from drivor_ros.core.geometry import planar_pose
-from drivor_ros.core.observation import SUB_SCORES, Proposals
 from drivor_ros.core.stamps import SECOND, stamp_of
 from drivor_ros.errors import DrivorError
 from drivor_ros.inputs import channels
-from drivor_ros.planning.plan import Plan, choose
+from drivor_ros.planning.plan import Plan
 from drivor_ros.ros.messages import basic
-from drivor_ros.ros.messages.plan import PATH_TYPE, PLAN_TYPE
+from drivor_ros.ros.messages.plan import PATH_TYPE, PLAN_TYPE, read_plan
 from drivor_ros.ros.remote import RemoteNode
 from drivor_ros.ros.session import ros_node, stay_on_localhost
 from drivor_ros.ros.types import is_installed, ros_type
@@ -37,7 +36,7 @@ _START_TIMEOUT, _FRAME_TIMEOUT = 180.0, 30.0  # [s]
 
 
 class RosLink:
-    """Like `sim.link.LocalLink`, with the planning node at the other end of the topics."""
+    """Like `LocalLink`, with the planning node at the other end of the topics."""
 
     def __init__(self, node: Node, rig: Mapping[str, Camera]) -> None:
         self.remote = RemoteNode(node, f"{NAMESPACE}/drivor", _START_TIMEOUT)
@@ -51,12 +50,8 @@ class RosLink:
         }
         self._answers = [topic for topic, kind in answers.items() if is_installed(kind)]
         for topic in self._answers:
-            node.create_subscription(
-                ros_type(answers[topic]),
-                f"drivor/{topic}",
-                lambda m, t=topic: self._latest.update({t: m}),
-                10,
-            )
+            keep = partial(self._keep, topic)
+            node.create_subscription(ros_type(answers[topic]), f"drivor/{topic}", keep, 10)
         self._clock = node.create_publisher(ros_type("rosgraph_msgs/msg/Clock"), "/clock", 1)
         latched = QoSProfile(depth=5, durability=DurabilityPolicy.TRANSIENT_LOCAL)
         self._publishers = {
@@ -99,7 +94,7 @@ class RosLink:
         if self._latest["ack"].status[0].name == "planned":
             self.remote.wait(lambda: all(map(self._has, self._answers)), 1.0)
             self.round_trips.append(time.monotonic() - sent)
-        plan = _as_plan(self._latest["plan"]) if self._has("plan") else None
+        plan = read_plan(self._latest["plan"]) if self._has("plan") else None
         if (path := self._latest.get("path")) and path.poses:
             poses = np.array([planar_pose(stamped.pose) for stamped in path.poses])
             world.drive_along(poses, (world.stamp - stamp_of(path)) / SECOND)
@@ -109,6 +104,9 @@ class RosLink:
 
     def set_style(self, style: str) -> None:
         self.remote.set({"style": style})
+
+    def _keep(self, topic: str, message: Any) -> None:
+        self._latest[topic] = message
 
     def _has(self, topic: str) -> bool:
         return topic in self._latest and stamp_of(self._latest[topic]) == self._sensors.world.stamp
@@ -120,19 +118,6 @@ class RosLink:
     def _publish(self, messages: Iterable[Published]) -> None:
         for role, message in messages:
             self._publishers[role].publish(message)
-
-
-def _as_plan(message: Any) -> Plan | None:
-    if message.selected < 0:
-        return None
-    candidates = np.array([np.column_stack([c.x, c.y, c.heading]) for c in message.candidates])
-    logits = np.clip(logit([c.sub_scores for c in message.candidates]), -80, 80)
-    weights = zip((f"weights.{name}" for name in SUB_SCORES), message.weights, strict=True)
-    settings = Settings().updated({"style": message.style, **dict(weights)})
-    proposals = Proposals(candidates, logits, np.empty((0, 0)))
-    return choose(proposals, message.ego_velocity.x, settings).with_choice(
-        message.selected, message.selected_by
-    )
 
 
 def run_sim_node(

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -42,7 +41,9 @@ class Sensors:
     def start(self, types: Types, *, with_tf: bool = True) -> Iterator[Published]:
         """The calibration, the route, and odometry from just before the first frame."""
         stamp, layout = self.world.stamp, self.world.layout
-        yield from islice(sensors.calibration(types, stamp, self.rig), len(self.rig) + with_tf)
+        yield from sensors.camera_infos(types, stamp, self.rig)
+        if with_tf:
+            yield sensors.mountings(types, stamp, self.rig)
         # The route knows the road and its turns, but nothing of the cars on it.
         line = beside(layout.spine[::4], layout.lane_offset(0))
         yield "route", sensors.route(types, stamp, FRAME, line)

@@ -144,8 +144,8 @@ class Traffic:
     def cars(self) -> OtherCars:
         drivers = [driver for queue in self._queues for driver in queue]
         poses = [(*d.position, d.heading) for d in drivers] + [p[:3] for p in self._parked]
-        lights = ["brake" * bool(d.braking) for d in drivers]
-        lights += ["hazard" * bool(parked[3]) for parked in self._parked]
+        lights = ["brake" if d.braking else "" for d in drivers]
+        lights += ["hazard" if parked[3] else "" for parked in self._parked]
         speeds = [d.speed for d in drivers] + [0.0] * len(self._parked)
         return OtherCars(np.array(poses).reshape(-1, 3), np.array(speeds), lights)
 

@@ -105,7 +105,8 @@ class World:
     def _objects(self, history: list[OtherCars]) -> Objects:
         poses = np.stack([cars.poses for cars in history], axis=1)
         stopped = np.max([cars.speeds for cars in history], axis=0) <= STOPPED_SPEED
-        return Objects(poses, np.tile(CAR_SIZE[:2], (len(poses), 1)), stopped & False, stopped)
+        sizes = np.tile(CAR_SIZE[:2], (len(poses), 1))
+        return Objects(poses, sizes, static=np.zeros_like(stopped), stopped=stopped)
 
     def _wanted_speed(self, along: float, speed: float) -> float:
         room = max(self.gap(along) - _STANDSTILL_GAP - _REACTION * speed, 0)

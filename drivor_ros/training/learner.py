@@ -44,8 +44,7 @@ class Learner(LightningModule):
         self.network, self._recipe, self._settings = network.train(), recipe, settings
         self._training_samples, self._validation_samples = samples
         self.scoring_seconds = 0.0  # spent on true sub-scores, in all
-        # In a list, so that it is neither saved, synchronised nor switched to training mode.
-        self._teachers = [copy.deepcopy(network).eval().requires_grad_(False)] * hold_unlabelled
+        self._teacher = _Teacher(network) if hold_unlabelled else None
 
     def compute_losses(
         self, batch: Batch, herding: float = 0.0
@@ -73,7 +72,9 @@ class Learner(LightningModule):
         errors = [
             losses.winner_takes_all(candidates, candidates.new_tensor(t), herding) for t in targets
         ]
-        held = self._teach(images, ego, candidates) if np.isnan(truth).any() else None
+        held = None
+        if self._teacher and np.isnan(truth).any():
+            held = self._teacher.sub_scores(images, ego, candidates)
         named = {
             "trajectory": torch.stack(errors).sum(dim=0).mean(),
             "scorer": losses.scorer_loss(logits, logits.new_tensor(truth), held),
@@ -134,13 +135,18 @@ class Learner(LightningModule):
     def val_dataloader(self) -> "_Validation":
         return _Validation(self._validation_samples, self._recipe.batch_size)
 
+
+class _Teacher:
+    """The starting network. It is no module, so Lightning neither saves nor trains it."""
+
+    def __init__(self, network: Network) -> None:
+        self._network = copy.deepcopy(network).eval().requires_grad_(False)
+
     @torch.no_grad()
-    def _teach(self, images: Tensor, ego: Tensor, candidates: Tensor) -> Tensor | None:
-        for teacher in self._teachers:
-            scene = teacher.to(self.device).encode(images).float()
-            with torch.autocast(self.device.type, enabled=False):
-                return teacher.decoder.score(candidates, scene, ego).sigmoid()
-        return None
+    def sub_scores(self, images: Tensor, ego: Tensor, candidates: Tensor) -> Tensor:
+        scene = self._network.to(images.device).encode(images).float()
+        with torch.autocast(images.device.type, enabled=False):
+            return self._network.decoder.score(candidates, scene, ego).sigmoid()
 
 
 class _RemainingSteps:

@@ -34,3 +34,7 @@ class Recipe(Section):
         "warped", "`warped` to the starting checkpoint's views, or the `bags`' own cameras"
     )
     seed: int = setting(0, "Of all that is random", bounds=(0, 2**31))
+
+    @property
+    def starts_from_a_checkpoint(self) -> bool:
+        return self.start not in ("scratch", "dinov2")

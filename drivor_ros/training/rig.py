@@ -1,33 +1,35 @@
 """The cameras that a checkpoint is trained on, and to which the node then warps."""
 
 import logging
-from pathlib import Path
 
-from drivor_ros.bags.reader import Bag
+from drivor_ros.bags.finding import BagLocation
 from drivor_ros.core.camera import Camera
 from drivor_ros.core.problems import Cause
-from drivor_ros.evaluation.truth.recording import Recording, Window
+from drivor_ros.evaluation.truth.recording import Recording
+from drivor_ros.evaluation.truth.window import Window
 from drivor_ros.inputs.rig import fit_camera
+from drivor_ros.network.info import CheckpointInfo
 from drivor_ros.settings.schema import Settings
-from drivor_ros.training.starts import Start
 
 _log = logging.getLogger(__name__)
 
 
-def training_rig(path: Path, settings: Settings, start: Start, *, warp: bool) -> dict[str, Camera]:
+def training_rig(
+    location: BagLocation, settings: Settings, start: CheckpointInfo, *, warp: bool
+) -> dict[str, Camera]:
     """The bag's cameras, as far as it calibrates them; the rest is taken from the start's.
 
     With `warp`, one that covers the start's view keeps that view, and only its position is new:
     unlearning a lens takes far more data than most users have.
     """
-    with Bag(path) as bag:
-        recording = Recording(bag, settings, list(start.rig), needs_images=True)
-        frames = recording.frames(lambda capture: capture, Window(end=10, rate=1), lambda _: True)
-        capture = next((frame.result for frame in frames if frame.result), None)
-    rig, size = dict(start.rig), start.network.architecture.image_size
+    with location.open() as bag:
+        steps = Recording(bag, settings, start, needs_images=True).steps(Window(end=10))
+        captures = (frame.job.capture for step in steps for frame in step.begun)
+        capture = next((each for each in captures if each), None)
+    rig, size = dict(start.rig), start.image_size
     for name, calibration in capture.calibrations.items() if capture else ():
         if calibration.lens is None:
-            _log.warning("%s has no CameraInfo for %s, so the old camera is kept", path, name)
+            _log.warning("%s has no CameraInfo for %s, so the old camera is kept", bag.path, name)
             continue
         known = {part: value for part, value in vars(calibration).items() if value is not None}
         if warp:

@@ -5,6 +5,7 @@ import math
 import os
 import warnings
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from datetime import timedelta
 from pathlib import Path
@@ -16,16 +17,17 @@ from lightning import Callback, Trainer
 from lightning.pytorch.callbacks import LearningRateMonitor, ModelCheckpoint, TQDMProgressBar
 from lightning.pytorch.loggers import TensorBoardLogger
 
-from drivor_ros.bags.reader import fingerprint
+from drivor_ros.bags.finding import BagLocation, find_bags
 from drivor_ros.core.observation import POSE_COUNT
 from drivor_ros.core.parallel import map_jobs
-from drivor_ros.core.run_folder import claim_folder
-from drivor_ros.errors import BagError, DrivorError
+from drivor_ros.core.run_folder import lock_folder
+from drivor_ros.errors import BagError
 from drivor_ros.network.checkpoint import save_checkpoint
 from drivor_ros.network.engine import choose_device, platform
 from drivor_ros.settings.schema import Settings
 from drivor_ros.training.batches import Samples
 from drivor_ros.training.conditioning import condition, merge_conditioning
+from drivor_ros.training.folder import STATE, claim_training_folder
 from drivor_ros.training.learner import Learner
 from drivor_ros.training.recipe import Recipe
 from drivor_ros.training.rig import training_rig
@@ -34,6 +36,7 @@ from drivor_ros.training.starts import Start, starting_point
 
 _log = logging.getLogger(__name__)
 _PRECISIONS: dict[str, Any] = {"fp32": "32-true", "fp16": "16-mixed", "bf16": "bf16-mixed"}
+_RANK_VARIABLES = ("RANK", "LOCAL_RANK", "NODE_RANK", "SLURM_PROCID")
 _VALIDATIONS = 10
 _STATISTICS_SAMPLES = 2000
 
@@ -45,9 +48,13 @@ class Machines:
     save_every: timedelta = timedelta(minutes=2)
     callbacks: Sequence[Callback] = field(default_factory=list)
 
+    @property
+    def ranks(self) -> int:
+        return self.devices * self.nodes
+
 
 def train(
-    bags: Sequence[Path],
+    paths: Sequence[Path],
     out: Path,
     recipe: Recipe,
     settings: Settings,
@@ -55,21 +62,28 @@ def train(
     sizes: dict[str, Any],
 ) -> dict[str, float]:
     """Writes `out/model.safetensors`, and returns the last figures. A second call resumes."""
-    ranks = machines.devices * machines.nodes
-    facts = {
-        "recipe": recipe.model_dump(),
-        "sizes": sizes,
-        "settings": settings.flat(),
-        "ranks": ranks,
-    }
-    claim_folder(out, "train", facts | {"bags": [fingerprint(bag) for bag in bags]})
-    if (out / "model.safetensors").exists():
-        raise DrivorError(f"{out} holds a finished run; choose another folder")
+    bags = find_bags(paths)
+    # Every process of a distributed run comes here, and the first holds the folder for all.
+    is_first = all(os.environ.get(name, "0") == "0" for name in _RANK_VARIABLES)
+    with lock_folder(out) if is_first else nullcontext():
+        claim_training_folder(out, bags, recipe, settings, machines.ranks, sizes)
+        return _train(bags, out, recipe, settings, machines, sizes)
+
+
+def _train(
+    bags: Sequence[BagLocation],
+    out: Path,
+    recipe: Recipe,
+    settings: Settings,
+    machines: Machines,
+    sizes: dict[str, Any],
+) -> dict[str, float]:
     torch.manual_seed(recipe.seed)
     start = starting_point(recipe, sizes)
-    rig = training_rig(bags[0], settings, start, warp=start.trained and recipe.rig == "warped")
-    source = SampleCache(settings, rig, start.network.architecture.image_size, recipe.rate)
-    samples = _split([Drive(file) for file in map_jobs(source.cache, bags, "bag")], recipe, start)
+    rig = training_rig(bags[0], settings, start.info, warp=start.trained and recipe.rig == "warped")
+    info = start.info.changed(rig=rig)
+    files = map_jobs(SampleCache(settings, info, recipe.rate).file_of, bags, "bag")
+    samples = _split([Drive(file) for file in files], recipe, start)
     # Fine-tuning through LoRA stays as published.
     if not start.trained or not start.network.architecture.lora_rank:
         some = [samples[0][number] for number in samples[0].spread(_STATISTICS_SAMPLES)]
@@ -81,10 +95,10 @@ def train(
             trained=start.trained,
         )
 
-    steps = math.ceil(recipe.epochs * len(samples[0]) / (recipe.batch_size * ranks))
+    steps = math.ceil(recipe.epochs * len(samples[0]) / (recipe.batch_size * machines.ranks))
     trainer = _trainer(out, settings, machines, steps, validates=len(samples[1]) > 0)
     learner = Learner(start.network, recipe, settings, samples, hold_unlabelled=start.trained)
-    state = out / "state.ckpt"
+    state = out / STATE
     before = {}
     if start.trained and len(samples[1]):
         before = dict(trainer.validate(learner, verbose=False)[0])
@@ -92,8 +106,10 @@ def train(
     if not trainer.is_global_zero:
         return {}
     merge_conditioning(start.network.cpu())
-    save_checkpoint(out / "model.safetensors", start.network, rig)
-    after = {n: float(value) for n, value in trainer.callback_metrics.items() if n[:3] != "lr-"}
+    save_checkpoint(out / "model.safetensors", start.network, info)
+    after = {
+        n: float(value) for n, value in trainer.callback_metrics.items() if not n.startswith("lr-")
+    }
     for name, better in ("validation/pdms", 1), ("validation/ade", -1):
         if name in before and name in after:
             _log.info("%s was %.3f at the start, and is %.3f", name, before[name], after[name])
@@ -142,7 +158,7 @@ def _trainer(
     saver = ModelCheckpoint(
         out, "state", train_time_interval=machines.save_every, enable_version_counter=False
     )
-    several = machines.devices * machines.nodes > 1
+    several = machines.ranks > 1
     return Trainer(
         accelerator=device.type,
         devices=[device.index] if device.index and not several else machines.devices,

@@ -3,29 +3,30 @@
 import hashlib
 import io
 import pickle
+import struct
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 import simplejpeg
 
-from drivor_ros.bags.reader import Bag, fingerprint
+from drivor_ros.bags.finding import BagLocation
 from drivor_ros.core.arrays import Floats, Image
-from drivor_ros.core.camera import Camera
-from drivor_ros.core.files import atomic_write, cache_dir, source_digest
+from drivor_ros.core.files import atomic_write, cache_dir, sha256_of, source_digest
 from drivor_ros.core.observation import POSE_COUNT
-from drivor_ros.evaluation.truth.recording import Recording, Window
-from drivor_ros.inputs.collector import Capture
-from drivor_ros.inputs.observer import Observer
+from drivor_ros.evaluation.truth.recording import Recording
+from drivor_ros.evaluation.truth.window import Window
 from drivor_ros.network.backends.resize import as_tensor, resize
+from drivor_ros.network.info import CheckpointInfo
+from drivor_ros.pipeline.results import Job
 from drivor_ros.ros.messages.sensors import encode_jpeg
-from drivor_ros.settings.schema import Settings
+from drivor_ros.settings.schema import CHOICE_SETTINGS, Settings
 from drivor_ros.world.scene import Scene
 
 _QUALITY = 98  # without chroma subsampling: about a grey level of error, at a tenth of the size
-_SHARED_SIZE = 8  # [bytes] of the pointer at a file's end
+_ENDING = struct.Struct("<QQ")  # of a file: where its index starts, and its own size
 
 
 class Sample(NamedTuple):
@@ -43,57 +44,67 @@ class SampleCache:
     """How bags become samples."""
 
     settings: Settings
-    rig: Mapping[str, Camera]
-    image_size: tuple[int, int]
+    checkpoint: CheckpointInfo  # that is being trained
     rate: float
 
-    def cache(self, path: Path) -> Path:
-        """The bag's file of samples, which is made if need be."""
-        code = source_digest(".")
-        ignored = {"checkpoint", "device", "precision", "style", "weights", "steadiness", "search"}
+    def file_of(self, location: BagLocation) -> Path:
+        """The bag's file of samples, which is made if it is not there or not whole."""
+        map_file = self.settings.map.file
         facts = (
-            self.settings.model_dump(exclude=ignored),
-            dict(self.rig),
-            self.image_size,
+            source_digest("."),
+            self.settings.model_dump(
+                exclude={"checkpoint", "device", "precision", *CHOICE_SETTINGS}
+            ),
+            sha256_of(Path(map_file).expanduser()) if map_file else "",
+            self.checkpoint.rig,
+            self.checkpoint.image_size,
             self.rate,
+            location.fingerprint(),
         )
-        map_file = (
-            self.settings.map.file and Path(self.settings.map.file).expanduser().stat().st_mtime
-        )
-        key = hashlib.sha256(repr((code, facts, map_file, fingerprint(path))).encode()).hexdigest()
-        file = cache_dir() / "samples" / key[:32]
-        if not file.exists():
-            with Bag(path) as bag, atomic_write(file, overwrite=True) as scratch:
-                self._write(
-                    Recording(bag, self.settings, list(self.rig), needs_images=True), scratch
-                )
+        file = cache_dir() / "samples" / hashlib.sha256(repr(facts).encode()).hexdigest()[:32]
+        if not _is_whole(file):
+            with location.open() as bag, atomic_write(file, overwrite=True) as scratch:
+                recording = Recording(bag, self.settings, self.checkpoint, needs_images=True)
+                self._write(recording, scratch)
         return file
 
     def _write(self, recording: Recording, path: Path) -> None:
-        observer = Observer(self.settings, self.rig, self.image_size)
-
-        def process(capture: Capture) -> tuple[list[bytes], Floats]:
-            observation = observer.observe(capture)
-            images = (resize(as_tensor(observation.images[n]), self.image_size) for n in self.rig)
-            return [encode_jpeg(i.numpy(), _QUALITY) for i in images], observation.ego_vector()
-
         index = Index([0], {}, {}, [])
         with path.open("wb") as file:
-            for frame in recording.frames(process, Window(rate=self.rate), lambda _: True):
-                if frame.problem:
-                    index.problems.setdefault(frame.problem.cause.title, str(frame.problem))
-                if not frame.result or not frame.scene or frame.future is None:
+            for frame, inputs in recording.frames(self._network_inputs, Window(rate=self.rate)):
+                if problem := frame.job.problem:
+                    index.problems.setdefault(problem.cause.title, str(problem))
+                if not inputs or not frame.scene or frame.future is None:
                     continue
                 if np.isfinite(frame.future[:POSE_COUNT]).all():
                     for polygons in frame.scene.road or ():
                         index.edges[id(polygons.edges)] = polygons.edges
-                    _Pickler(file, index.edges).dump(
-                        Sample(*frame.result, frame.future, frame.scene)
-                    )
+                    jpegs, ego = inputs
+                    _Pickler(file, index.edges).dump(Sample(jpegs, ego, frame.future, frame.scene))
                     index.offsets.append(file.tell())
                     index.labelled.append((bool(frame.scene.objects), bool(frame.scene.road)))
             pickle.dump(index, file)
-            file.write(index.offsets[-1].to_bytes(_SHARED_SIZE))
+            file.write(_ENDING.pack(index.offsets[-1], file.tell() + _ENDING.size))
+
+    def _network_inputs(self, job: Job) -> tuple[list[bytes], Floats] | None:
+        if job.observation is None:
+            return None
+        images = job.observation.images_of(self.checkpoint.cameras)
+        resized = (resize(as_tensor(image), self.checkpoint.image_size) for image in images)
+        jpegs = [encode_jpeg(image.numpy(), _QUALITY) for image in resized]
+        return jpegs, job.observation.ego_vector()
+
+
+def _is_whole(file: Path) -> bool:
+    if not file.exists() or (size := file.stat().st_size) < _ENDING.size:
+        return False
+    with file.open("rb") as stream:
+        return bool(_read_ending(stream)[1] == size)
+
+
+def _read_ending(stream: BinaryIO) -> tuple[int, ...]:
+    stream.seek(-_ENDING.size, io.SEEK_END)
+    return _ENDING.unpack(stream.read())
 
 
 class Index(NamedTuple):
@@ -125,8 +136,7 @@ class Drive:
     def __init__(self, file: Path) -> None:
         self._file = file
         with file.open("rb") as stream:
-            stream.seek(-_SHARED_SIZE, io.SEEK_END)
-            stream.seek(int.from_bytes(stream.read()))
+            stream.seek(_read_ending(stream)[0])
             self.index: Index = pickle.load(stream)
 
     def __len__(self) -> int:

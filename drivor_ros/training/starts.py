@@ -6,10 +6,10 @@ import timm
 from timm.layers.drop import DropPath
 from torch import nn
 
-from drivor_ros.core.camera import NUPLAN_RIG, Camera
 from drivor_ros.network.architecture import Architecture
 from drivor_ros.network.checkpoint import load_checkpoint
 from drivor_ros.network.decoder import Block
+from drivor_ros.network.info import CheckpointInfo
 from drivor_ros.network.model import Network
 from drivor_ros.training.recipe import Recipe
 
@@ -33,19 +33,21 @@ _DINOV2 = "vit_small_patch14_reg4_dinov2.lvd142m"
 
 class Start(NamedTuple):
     network: Network
-    rig: dict[str, Camera]
+    info: CheckpointInfo
     trained: bool  # whether its decoders have learnt anything
 
 
 def starting_point(recipe: Recipe, sizes: dict[str, Any]) -> Start:
     """`sizes` change the architecture of a network that starts from scratch."""
     if recipe.start == "scratch":
-        start = Start(_from_scratch(Architecture(**SMALL.model_dump() | sizes)), NUPLAN_RIG, False)
+        architecture = Architecture(**SMALL.model_dump() | sizes)
+        info = CheckpointInfo(architecture=architecture)
+        start = Start(_from_scratch(architecture), info, trained=False)
     elif recipe.start == "dinov2":
-        start = Start(_with_dinov2(), NUPLAN_RIG, False)
+        start = Start(_with_dinov2(), CheckpointInfo(), trained=False)
     else:
         checkpoint = load_checkpoint(recipe.start)
-        start = Start(checkpoint.network, dict(checkpoint.rig), True)
+        start = Start(checkpoint.network, checkpoint.info, trained=True)
     network = start.network.requires_grad_(True)
     # A backbone with LoRA is adapted through that alone.
     if network.architecture.lora_rank and recipe.start != "scratch":
@@ -56,7 +58,7 @@ def starting_point(recipe: Recipe, sizes: dict[str, Any]) -> Start:
             module.drop = nn.Sequential(
                 nn.Dropout(recipe.dropout), DropPath(recipe.stochastic_depth)
             )
-    return start._replace(rig={name: start.rig[name] for name in network.architecture.cameras})
+    return start
 
 
 def _from_scratch(architecture: Architecture) -> Network:

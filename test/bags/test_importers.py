@@ -12,7 +12,9 @@ from drivor_ros.bags.reader import Bag
 from drivor_ros.core.camera import NUPLAN_RIG
 from drivor_ros.core.geometry import flatten, to_local
 from drivor_ros.core.observation import CAMERAS
-from drivor_ros.evaluation.truth.recording import Recording, Window
+from drivor_ros.evaluation.truth.recording import Recording
+from drivor_ros.evaluation.truth.window import Window
+from drivor_ros.network.info import CheckpointInfo
 from drivor_ros.settings.schema import Settings
 from support import ROOT
 from support.drives import IMAGES, Motion
@@ -49,7 +51,7 @@ def test_argoverse_images_come_with_their_rig(drivor, shared, tmp_path):
         PIL.Image.fromarray(IMAGES["front"]).save(folder / f"{stamp}.jpg")
     drivor("import", log, "--out", tmp_path / "bags")
     [frame] = frames(tmp_path / "bags/log")
-    axes = [np.array(frame.result.calibrations[name].rotation)[:2, 2] for name in CAMERAS]
+    axes = [np.array(frame.job.capture.calibrations[name].rotation)[:2, 2] for name in CAMERAS]
     np.testing.assert_allclose(
         [np.degrees(np.arctan2(y, x)) for x, y in axes], [0, 153, 45, -45], atol=2
     )
@@ -57,8 +59,8 @@ def test_argoverse_images_come_with_their_rig(drivor, shared, tmp_path):
 
 def frames(path):
     with Bag(path) as bag:
-        recording = Recording(bag, Settings(), CAMERAS)
-        return list(recording.frames(lambda capture: capture, Window(), lambda _: True))
+        recording = Recording(bag, Settings(), CheckpointInfo())
+        return [frame for step in recording.steps(Window()) for frame in step.completed]
 
 
 def navsim_frame(step, blobs):
@@ -105,15 +107,15 @@ def test_a_navsim_log_keeps_its_states_and_runs_no_code(drivor, tmp_path, protoc
     assert (result.code, "Wrote 1 of 2" in result.out) == (1, True)
     assert not (tmp_path / "ran").exists()
     found = frames(tmp_path / "bags/2021.05.12")
-    assert [frame.problem for frame in found] == [None] * 14
+    assert [frame.job.problem for frame in found] == [None] * 14
     frame = found[2]
-    assert (frame.result.command, frame.result.ego.acceleration) == ("left", (0.25, 0.6))
-    assert frame.result.ego.velocity == pytest.approx((6, 0))
-    np.testing.assert_allclose(frame.result.ego.pose, MOTION.pose(101), atol=1e-6)
+    assert (frame.job.capture.command, frame.job.capture.ego.acceleration) == ("left", (0.25, 0.6))
+    assert frame.job.capture.ego.velocity == pytest.approx((6, 0))
+    np.testing.assert_allclose(frame.job.capture.ego.pose, MOTION.pose(101), atol=1e-6)
     np.testing.assert_allclose(
         frame.scene.objects.poses[0], [(663_950, 3_997_000, 1)] * 51, atol=1e-6
     )
     assert frame.scene.objects.sizes.tolist() == [[4, 2]]
     np.testing.assert_allclose(
-        frame.result.calibrations["left"].rotation, NUPLAN_RIG["left"].rotation, atol=1e-4
+        frame.job.capture.calibrations["left"].rotation, NUPLAN_RIG["left"].rotation, atol=1e-4
     )

@@ -89,7 +89,11 @@ def test_real_bags_are_read_or_explained(path):
 def test_what_is_no_bag_is_named(tmp_path):
     (tmp_path / "text.mcap").write_text("hello")
     (tmp_path / "empty").mkdir()
-    for name, reason in ("absent", "not exist"), ("empty", "not a bag"), ("text.mcap", "magic"):
+    for name, reason in (
+        ("absent", "not exist"),
+        ("empty", "not a bag"),
+        ("text.mcap", "no recording"),
+    ):
         with pytest.raises(BagError, match=reason):
             Bag(tmp_path / name)
 

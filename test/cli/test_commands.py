@@ -8,7 +8,7 @@ import pytest
 
 from drivor_ros.core.camera import NUPLAN_RIG
 from drivor_ros.core.observation import CAMERAS
-from drivor_ros.settings.file import load_settings
+from drivor_ros.pipeline.configuration import load_settings
 from support.drives import IMAGES, Motion, calibration, drive, save_bag
 
 

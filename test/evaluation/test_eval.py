@@ -11,10 +11,11 @@ from drivor_ros.core.stamps import nanoseconds
 from drivor_ros.evaluation import bag_job
 from drivor_ros.evaluation.intervals import blocks_of, mean_and_margin
 from drivor_ros.evaluation.measures import frame_table
-from drivor_ros.evaluation.records import Run
+from drivor_ros.evaluation.outputs import Run
 from drivor_ros.evaluation.run import evaluate
-from drivor_ros.evaluation.truth.recording import Window
-from drivor_ros.settings.file import load_settings, write_config
+from drivor_ros.evaluation.truth.window import Window
+from drivor_ros.pipeline.configuration import load_settings
+from drivor_ros.settings.file import write_config
 from support.bag_forms import FORMS
 from support.drives import Motion, drive, save_bag
 
@@ -56,7 +57,8 @@ def test_the_outputs_agree_with_each_other(first_run):
     assert ade == pytest.approx(summary["planner"]["ade"], abs=1e-5)
     [records] = Run(first_run).bags[0].pieces()
     with Bag(first_run / "plans") as bag:
-        paths = [message.content for message in bag.messages(["/drivor/path"])]
+        *paths, withdrawal = (message.content for message in bag.messages(["/drivor/path"]))
+    assert not withdrawal.poses  # the recording goes on after its last images
     for path, record, row in zip(paths, records, table, strict=True):
         poses = np.array([planar_pose(stamped.pose) for stamped in path.poses])
         chosen = record["candidates"][int(row["selected"])]

@@ -4,8 +4,8 @@ import shutil
 import pytest
 
 from drivor_ros.evaluation.run import evaluate
-from drivor_ros.evaluation.truth.recording import Window
-from drivor_ros.settings.file import load_settings
+from drivor_ros.evaluation.truth.window import Window
+from drivor_ros.pipeline.configuration import load_settings
 
 OFFLINE = (
     "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "

@@ -9,11 +9,12 @@ from hypothesis import strategies as st
 from drivor_ros.bags.reader import Bag
 from drivor_ros.bags.types import bag_type
 from drivor_ros.core.geometry import flatten, planar, to_local, to_parent
-from drivor_ros.core.observation import CAMERAS
 from drivor_ros.core.stamps import nanoseconds
 from drivor_ros.errors import InputError
 from drivor_ros.evaluation.scoring.pdms import score
-from drivor_ros.evaluation.truth.recording import Recording, Window
+from drivor_ros.evaluation.truth.recording import Recording
+from drivor_ros.evaluation.truth.window import Window
+from drivor_ros.network.info import CheckpointInfo
 from drivor_ros.ros.messages import basic, sensors
 from drivor_ros.ros.messages.objects import detections
 from drivor_ros.settings.schema import Settings, Vehicle
@@ -69,8 +70,9 @@ def scenes(tmp_path, make, extra=(), changes=None, rate=10):
     ]
     events = sorted([*extra, *drive(MOTION, frames=60), *objects], key=lambda event: event[2])
     with Bag(save_bag(tmp_path / "bag", events)) as bag:
-        recording = Recording(bag, Settings().updated(changes or {}), CAMERAS)
-        return [f.scene for f in recording.frames(lambda _: 0, Window(), lambda _: True)], recording
+        recording = Recording(bag, Settings().updated(changes or {}), CheckpointInfo())
+        frames = [frame for step in recording.steps(Window()) for frame in step.completed]
+    return [frame.scene for frame in frames], frames[0].job.warnings
 
 
 @pytest.mark.parametrize(
@@ -121,9 +123,9 @@ def test_a_map_in_another_frame_is_linked_by_tf_or_left_out(tmp_path):
     assert scores.sub_scores[:, 1].tolist() == [1, 1, 0]
     assert scores.sub_scores[:2, 2].tolist() == [1, 0.5]
     assert scores.sub_scores[0, 0] == 0.5
-    found, recording = scenes(tmp_path / "unlinked", vision, [], changes)
+    found, warnings = scenes(tmp_path / "unlinked", vision, [], changes)
     assert found[0].road is None
-    assert "No transform links the map's frame map to odom" in str(recording.notes)
+    assert "no transform links the map's frame map to odom" in str(warnings[-1])
 
 
 def osm(local):

@@ -10,8 +10,9 @@ from drivor_ros.core.observation import CAMERAS
 from drivor_ros.core.problems import Cause
 from drivor_ros.core.stamps import SECOND, nanoseconds
 from drivor_ros.inputs.collector import Collector
-from drivor_ros.pipeline.supervisor import Planned
-from drivor_ros.planning.plan import choose
+from drivor_ros.pipeline.results import Decision
+from drivor_ros.planning.choice import choose
+from drivor_ros.planning.context import Context
 from drivor_ros.ros.messages import basic, sensors
 from drivor_ros.ros.messages.markers import markers_message
 from drivor_ros.ros.messages.plan import path_message
@@ -27,7 +28,9 @@ def odometry(events):
 
 
 def planned(capture, candidate):
-    return Planned(capture, choose(proposals(candidate), capture.ego.velocity[0], Settings()))
+    return Decision(
+        capture, choose(proposals(candidate), Context(capture.ego.velocity[0]), Settings())
+    )
 
 
 def path(capture, candidate):

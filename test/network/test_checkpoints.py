@@ -10,6 +10,7 @@ import torch
 from drivor_ros.core.camera import NUPLAN_RIG
 from drivor_ros.errors import CheckpointError, DrivorError
 from drivor_ros.network.checkpoint import load_checkpoint, save_checkpoint
+from drivor_ros.network.info import CheckpointInfo
 from drivor_ros.network.published import read_published
 from support.networks import tiny_network
 
@@ -84,7 +85,7 @@ def test_a_full_checkpoint_with_an_unknown_class_loads(state, tmp_path):
     torch.save(
         {"hyper_parameters": defaultdict(Exception), "state_dict": state}, tmp_path / "a.pth"
     )
-    assert load_checkpoint(tmp_path / "a.pth").rig == NUPLAN_RIG
+    assert load_checkpoint(tmp_path / "a.pth").info.rig == NUPLAN_RIG
 
 
 @pytest.mark.parametrize(
@@ -108,7 +109,7 @@ def test_other_files_are_refused_by_name(tmp_path, tiny):
     torch.jit.script(torch.nn.Linear(1, 1)).save(tmp_path / "script")
     torch.save({"weights": 1}, tmp_path / "other")
     safetensors.torch.save_file({"a": torch.ones(1)}, tmp_path / "foreign")
-    newer = {"drivor_ros": json.dumps({"format_version": 2})}
+    newer = {"drivor_ros": json.dumps({"format_version": 3})}
     safetensors.torch.save_file({"a": torch.ones(1)}, tmp_path / "newer", newer)
     (tmp_path / "cut").write_bytes(tiny.read_bytes()[:-10])
     (tmp_path / "cut zip").write_bytes((tmp_path / "other").read_bytes()[:100])
@@ -117,7 +118,7 @@ def test_other_files_are_refused_by_name(tmp_path, tiny):
         "script": "TorchScript",
         "other": "no state_dict",
         "foreign": "without drivor_ros's metadata",
-        "newer": "version 2",
+        "newer": "version 3",
         "cut": "no whole",
         "cut zip": "not a zip file",
         "page": "no whole",
@@ -130,12 +131,12 @@ def test_other_files_are_refused_by_name(tmp_path, tiny):
 
 def test_our_format_keeps_architecture_and_rig_and_overwrites_nothing(tmp_path):
     network, path = tiny_network(cameras=("front", "left"), candidates=10), tmp_path / "a"
-    save_checkpoint(path, network, NUPLAN_RIG)
+    save_checkpoint(path, network, CheckpointInfo())
     with pytest.raises(DrivorError, match="exists"):
-        save_checkpoint(path, tiny_network(), NUPLAN_RIG)
+        save_checkpoint(path, tiny_network(), CheckpointInfo())
     loaded = load_checkpoint(path)
     assert loaded.network.architecture == network.architecture
-    assert loaded.rig == {name: NUPLAN_RIG[name] for name in ("front", "left")}
+    assert loaded.info.rig == {name: NUPLAN_RIG[name] for name in ("front", "left")}
     assert_same_weights(loaded.network, network)
 
 

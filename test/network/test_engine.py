@@ -9,8 +9,9 @@ import torch
 
 from drivor_ros.core.observation import CAMERAS, Proposals
 from drivor_ros.errors import EngineError, InputError
-from drivor_ros.network.backends.eager import EagerBackend
+from drivor_ros.network.backends.eager import EagerEncoder, eager_backend
 from drivor_ros.network.backends.resize import as_tensor, resize, resize_in_float
+from drivor_ros.network.backends.staged import StagedBackend
 from drivor_ros.network.checkpoint import load_checkpoint
 from drivor_ros.network.engine import Engine
 from drivor_ros.network.parity import ALLOWED_IN_16_BITS, Deviation, probe
@@ -31,8 +32,8 @@ def as_trained(network, scene=SCENE):
 @pytest.mark.parametrize("precision", ["fp32", "fp16", "bf16"])
 def test_folding_keeps_the_function(precision):
     network = tiny_network()
-    backend = EagerBackend(network, torch.device("cpu"), precision)
-    found = backend.run(list(SCENE.images.values()), SCENE.ego_vector())
+    backend = eager_backend(network, torch.device("cpu"), precision)
+    found = backend.propose(SCENE)
     allowed = EXACT if precision == "fp32" else ALLOWED_IN_16_BITS
     assert Deviation.between(found, as_trained(network)).within(allowed)
 
@@ -42,9 +43,8 @@ def test_a_batch_gives_each_frame_its_own_result(tiny, device):
     checkpoint = load_checkpoint(tiny)
     scenes = [replace(probe(CAMERAS, (112, 56), k), velocity=(k, 0)) for k in range(3)]
     if device == "torch":
-        backend = EagerBackend(checkpoint.network, torch.device("cpu"), "fp32")
-        images = [image for scene in scenes for image in scene.images.values()]
-        finish = backend.start_batch(images, np.stack([scene.ego_vector() for scene in scenes]))
+        backend = eager_backend(checkpoint.network, torch.device("cpu"), "fp32")
+        finish = backend.start_batch(scenes)
     else:
         finish = Engine(checkpoint, device, "fp32").start_batch(scenes)
     for scene, found in zip(scenes, finish(), strict=True):
@@ -77,10 +77,10 @@ def wrong_16_bits(monkeypatch, tmp_path):
     from drivor_ros.network.backends import cpu
 
     def build(network, device, precision, _):
-        backend = EagerBackend(network, device, precision)
+        encoder = EagerEncoder(network, device, precision)
         if precision == "bf16":
-            backend.encoder.neck.weight *= 1.1
-        return backend
+            encoder.module.neck.weight *= 1.1
+        return StagedBackend(network, encoder, device)
 
     monkeypatch.setenv("DRIVOR_CACHE", str(tmp_path))
     monkeypatch.setattr(cpu, "precisions", lambda _: ["bf16", "fp32"])
@@ -129,9 +129,9 @@ def test_cuda_graphs_follow_changing_images_and_sizes(tiny):
     checkpoint = load_checkpoint(tiny)
     engine = Engine(checkpoint, precision="fp32")
     assert engine.device.type == "cuda"
-    eager = EagerBackend(checkpoint.network, engine.device, "fp32")
+    eager = eager_backend(checkpoint.network, engine.device, "fp32")
     scenes = [probe(CAMERAS, size, seed) for seed, size in enumerate([(640, 480), (112, 56)] * 3)]
     results = [engine.propose(scene) for scene in scenes]  # none may share another's memory
     for scene, found in zip(scenes, results, strict=True):
-        expected = eager.run(list(scene.images.values()), scene.ego_vector())
+        expected = eager.propose(scene)
         assert Deviation.between(found, expected).within(Deviation(1e-3, 1e-3, 1e-3))

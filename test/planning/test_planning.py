@@ -5,20 +5,19 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from drivor_ros.bags.types import bag_type
-from drivor_ros.core.observation import CAMERAS
-from drivor_ros.core.problems import Cause, Refusal
+from drivor_ros.core.problems import Refusal
 from drivor_ros.core.stamps import SECOND
-from drivor_ros.inputs.collector import Collector
-from drivor_ros.pipeline.supervisor import Planned, Supervisor
+from drivor_ros.pipeline.results import Decision
+from drivor_ros.planning.choice import choose
+from drivor_ros.planning.context import Context
 from drivor_ros.planning.crawl import CrawlWatch
-from drivor_ros.planning.plan import choose
 from drivor_ros.planning.scores import probabilities, totals
 from drivor_ros.planning.trajectory import brake_along, densify
 from drivor_ros.ros.messages.autoware import distinct_points
 from drivor_ros.ros.messages.markers import markers_message
 from drivor_ros.ros.pictures import candidate_colours
 from drivor_ros.settings.schema import Settings
-from support.drives import Motion, collect, drive
+from support.drives import collect, drive
 from support.networks import TIMES, arc, proposals
 
 SETTINGS = Settings()
@@ -49,7 +48,7 @@ def test_the_trajectory_passes_through_the_poses_and_agrees_with_itself(motion):
     mean_accelerations = (path.accelerations[1:] + path.accelerations[:-1]) / 2
     errors = np.diff(path.speeds) / 0.1 - mean_accelerations
     np.testing.assert_allclose(errors[within_pieces], 0, atol=0.05)
-    assert choose(proposals(candidate), motion[0], SETTINGS).faults == [""]
+    assert choose(proposals(candidate), Context(motion[0]), SETTINGS).faults == [""]
 
 
 def test_steady_motion_is_reproduced():
@@ -98,66 +97,42 @@ def test_braking_takes_the_distance_that_its_deceleration_gives():
     ],
 )
 def test_the_guard_discards_even_the_best_scored(candidate, speed, fault):
-    plan = choose(proposals(candidate, arc(speed), logits=[[9] * 6, [0] * 6]), speed, SETTINGS)
+    plan = choose(
+        proposals(candidate, arc(speed), logits=[[9] * 6, [0] * 6]), Context(speed), SETTINGS
+    )
     assert (plan.faults, plan.selected) == ([fault, ""], 1)
     with pytest.raises(Refusal, match=f"1 x {fault}"):
-        choose(proposals(candidate), speed, SETTINGS)
+        choose(proposals(candidate), Context(speed), SETTINGS)
 
 
 @given(arrays(np.float32, (3, 8, 3)), arrays(np.float32, (4, 6)))
 def test_nothing_in_a_plan_is_ever_non_finite(candidates, logits):
     assume(np.isfinite(logits[3]).all())
     with np.errstate(invalid="ignore"):
-        plan = choose(proposals(*candidates, arc(5), logits=logits), 5, SETTINGS)
+        plan = choose(proposals(*candidates, arc(5), logits=logits), Context(5), SETTINGS)
     parts = plan.candidates, plan.sub_scores, plan.totals, *vars(plan.trajectory).values()
     assert all(np.isfinite(part).all() for part in parts)
-
-
-def supervised(motion):
-    collector = Collector(SETTINGS, CAMERAS)
-    return Supervisor(SETTINGS, collector), collect(drive(motion, frames=30), collector=collector)[
-        0
-    ]
-
-
-def test_a_likely_collision_is_an_error_and_no_candidate_withdraws():
-    supervisor, [capture, *_] = supervised(Motion())
-    supervisor.accept(capture, proposals(arc(5), logits=[[-1, 3, 3, 3, 3, 3]]), capture.stamp)
-    assert supervisor.standing.plan.collision_likely
-    assert [doubt.cause for doubt in supervisor.doubts()] == [Cause.COLLISION_LIKELY]
-    with pytest.raises(Refusal) as refusal:
-        supervisor.accept(capture, proposals(arc(5) * np.nan), capture.stamp)
-    supervisor.drop(refusal.value.problem)
-    assert supervisor.standing is None
-
-
-@pytest.mark.parametrize("motion", [Motion(10), Motion(0, 0, 2)])
-def test_no_gap_at_speed_or_pulling_away(motion):
-    supervisor, captures = supervised(motion)
-    assert len(captures) == 30
-    for capture in captures:
-        speed = motion.speed + motion.acceleration * (capture.stamp / SECOND - 100)
-        planned = supervisor.accept(capture, proposals(arc(speed, 1.5)), capture.stamp)
-        assert planned.plan.trajectory.speeds[0] == pytest.approx(speed, abs=1e-6)
 
 
 @pytest.mark.parametrize(("rival", "warns"), [(2.5, True), (-2, False)])
 def test_only_a_needless_crawl_is_reported(rival, warns):
     logits = [[3] * 6, [rival, 3, 3, 3, 3, 3]]
-    plan = choose(proposals(arc(0.7), arc(0.7, 1.5), logits=logits), 0.7, SETTINGS)
+    plan = choose(proposals(arc(0.7), arc(0.7, 1.5), logits=logits), Context(0.7), SETTINGS)
     watch = CrawlWatch(SETTINGS.guard)
     assert [bool(watch.update(plan, t * SECOND)) for t in (0, 7, 9)] == [False, False, warns]
 
 
 def test_fewer_candidates_leave_no_ghosts():
-    _, [capture, *_] = supervised(Motion())
-    plans = (choose(proposals(*[arc(5)] * count), 5, SETTINGS) for count in (64, 10))
-    many, few = (markers_message(bag_type, Planned(capture, p), SETTINGS).markers for p in plans)
+    [capture], _ = collect(drive(frames=1))
+    plans = (choose(proposals(*[arc(5)] * count), Context(5), SETTINGS) for count in (64, 10))
+    many, few = (markers_message(bag_type, Decision(capture, p), SETTINGS).markers for p in plans)
     assert [(m.ns, m.id) for m in many] == [(m.ns, m.id) for m in few]
     assert len(few[0].points) == len(few[0].colors) == 10 * 16
 
 
 def test_better_candidates_are_brighter():
-    plan = choose(proposals(*[arc(5)] * 3, logits=[[k] * 6 for k in (0, 2, -2)]), 5, SETTINGS)
+    plan = choose(
+        proposals(*[arc(5)] * 3, logits=[[k] * 6 for k in (0, 2, -2)]), Context(5), SETTINGS
+    )
     for by in ("total", "comfort"):
         assert candidate_colours(plan, by)[:, 1].argsort().tolist() == [2, 0, 1]

@@ -6,11 +6,12 @@ from hypothesis.extra.numpy import arrays
 
 from drivor_ros.core.observation import CAMERAS, Proposals, Searched
 from drivor_ros.network.parity import probe
-from drivor_ros.pipeline.inference import propose
-from drivor_ros.planning.plan import choose, rerank
-from drivor_ros.planning.rules.steadiness import previous_plan, sideways_jump
+from drivor_ros.pipeline.inference import add_search
+from drivor_ros.planning.choice import choose
+from drivor_ros.planning.context import Context, previous_plan
+from drivor_ros.planning.rules.steadiness import sideways_jump
 from drivor_ros.planning.scores import probabilities, totals
-from drivor_ros.planning.search import Motion, roll_out, search, to_controls
+from drivor_ros.planning.search import roll_out, search, to_controls
 from drivor_ros.settings.schema import Settings
 from support.networks import arc, proposals
 
@@ -39,17 +40,18 @@ def test_carrying_on_round_a_bend_is_no_jump_at_any_speed():
 
 def test_steadiness_breaks_a_near_tie_in_favour_of_the_last_plan():
     output = proposals(*FAN, logits=[[3.1] * 6, *[[3] * 6] * 4])
-    plan = choose(output, 5, STEADY, before(FAN[3]))
+    plan = choose(output, Context(5, previous=before(FAN[3])), STEADY)
     assert (plan.selected, plan.selected_by) == (3, "steadiness")
-    assert (
-        rerank(plan, STEADY).selected == choose(output, 5, Settings(), before(FAN[3])).selected == 0
-    )
+    assert choose(output, Context(5, previous=before(FAN[3])), Settings()).selected == 0
 
 
 @given(logit_tables, st.integers(0, 4))
 def test_steadiness_never_keeps_a_candidate_that_has_become_less_safe(logits, last):
     output = proposals(*FAN, logits=logits)
-    plain, steady = choose(output, 5, STEADY), choose(output, 5, STEADY, before(FAN[last]))
+    plain, steady = (
+        choose(output, Context(5), STEADY),
+        choose(output, Context(5, previous=before(FAN[last])), STEADY),
+    )
     lost = plain.sub_scores[plain.selected, :4] - plain.sub_scores[steady.selected, :4]
     assert (lost <= np.array([0.1, 0.2, 0.2, 0.2]) + 1e-12).all()
 
@@ -58,21 +60,28 @@ def test_the_comfort_weight_sets_how_firmly_speed_is_held():
     output = proposals(arc(5), arc(5, 0.5), logits=[[3] * 6, [3.5] * 6])
 
     def chosen(style):
-        return choose(output, 5, STEADY.updated({"style": style}), before(arc(5))).selected
+        return choose(
+            output, Context(5, previous=before(arc(5))), STEADY.updated({"style": style})
+        ).selected
 
     assert (chosen("comfortable"), chosen("assertive")) == (0, 1)
 
 
 def test_steadiness_lets_a_stopped_car_pull_away_round_a_corner():
     output = proposals(arc(0), arc(0, 1.5, 0.1), logits=[[3] * 6, [3.01] * 6])
-    assert choose(output, 0, STEADY, before(arc(0), 0)).selected == 1
+    assert choose(output, Context(0, previous=before(arc(0), 0)), STEADY).selected == 1
 
 
 @given(logit_tables, st.sampled_from(["navsim_v1", "navsim_v2"]))
 def test_with_both_off_the_choice_is_the_papers(logits, style):
     settings = Settings().updated({"style": style})
     expected = totals(probabilities(logits), settings.weights.values()).argmax()
-    assert choose(proposals(*FAN, logits=logits), 5, settings, before(FAN[0])).selected == expected
+    assert (
+        choose(
+            proposals(*FAN, logits=logits), Context(5, previous=before(FAN[0])), settings
+        ).selected
+        == expected
+    )
 
 
 @given(st.floats(1, 20), st.floats(-0.2, 2), st.floats(-0.02, 0.02))
@@ -88,34 +97,38 @@ def wants_to_end_at(y):
 @pytest.mark.parametrize("seed", range(3))
 def test_the_search_finds_what_lies_between_the_candidates_and_repeats(seed):
     scorer = wants_to_end_at(1.0)
-    plan = choose(proposals(*FAN, logits=scorer(np.array(FAN))), 5, Settings())
-    found, again = (search(plan, Motion(5, 0, 0), scorer, seed) for _ in range(2))
+    plan = choose(proposals(*FAN, logits=scorer(np.array(FAN))), Context(5), Settings())
+    found, again = (search(plan, Context(5), scorer, seed) for _ in range(2))
     assert found.poses[-1, 1] == pytest.approx(1, abs=0.2)
     assert (found.poses == again.poses).all()
 
 
 def test_the_search_keeps_nothing_that_is_no_better():
     scorer = wants_to_end_at(0.0)
-    plan = choose(proposals(*FAN, logits=scorer(np.array(FAN))), 5, Settings())
-    assert search(plan, Motion(5, 0, 0), scorer, 0) is None
+    plan = choose(proposals(*FAN, logits=scorer(np.array(FAN))), Context(5), Settings())
+    assert search(plan, Context(5), scorer, 0) is None
 
 
-def test_what_the_search_found_is_guarded_and_left_out_of_a_rerank():
-    def plan(found):
-        output = Proposals(
-            np.array(FAN), np.zeros((5, 6)), np.empty(0), {}, Searched(found, np.ones(6))
-        )
-        return choose(output, 5, Settings())
+def test_what_the_search_found_is_guarded_and_competes_under_the_present_weights():
+    def chosen(found, **changes):
+        searched = Searched(found, np.array([1, 1, 1, -1, 3, 1.0]))
+        output = Proposals(np.array(FAN), np.ones((5, 6)), np.empty(0), {}, searched)
+        plan = choose(output, Context(5), Settings().updated({"search": True, **changes}))
+        return len(plan.candidates), plan.selected, plan.selected_by
 
-    assert (plan(arc(5, 1)).selected, plan(arc(5, 1)).selected_by) == (5, "search")
-    assert len(rerank(plan(arc(5, 1)), Settings()).candidates) == 5
-    assert plan(arc(30)).selected_by == "total"
+    assert chosen(arc(5, 1), style="assertive") == (6, 5, "search")
+    assert chosen(arc(5, 1), style="cautious") == (6, 0, "total")
+    assert chosen(arc(30), style="assertive") == (6, 0, "total")
+    assert chosen(arc(5, 1), style="assertive", search=False) == (5, 0, "total")
 
 
 def test_the_search_and_the_attention_on_a_real_network(tiny_engine):
     scene = probe(CAMERAS, (112, 56))
     plain, searched = (
-        propose(tiny_engine, scene, Settings().updated({"search": s})) for s in (False, True)
+        add_search(
+            tiny_engine.propose(scene), tiny_engine, scene, Settings().updated({"search": s})
+        )
+        for s in (False, True)
     )
     assert (plain.searched, "search" in searched.timings) == (None, True)
     again = tiny_engine.score(plain.scene_tokens, scene.ego_vector(), plain.candidates)

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from drivor_ros.core.observation import CAMERAS
 from drivor_ros.errors import SettingsError
 from drivor_ros.inputs.channels import channels
-from drivor_ros.settings.file import load_settings, write_config
+from drivor_ros.pipeline.configuration import load_settings
+from drivor_ros.settings.file import write_config
 from drivor_ros.settings.schema import Settings
 from support import ROOT
 
@@ -61,7 +62,7 @@ def test_utf_16_and_the_home_folder(tmp_path, monkeypatch):
         (CLEAN + "    default_command: lft\n", "left, straight"),
         (CLEAN.replace("  ", "\t"), "line 2"),
         (CLEAN.replace("ros__", "ros_"), "ros__parameters"),
-        (CLEAN.replace("/**", "planner"), "no parameters for"),
+        (CLEAN.replace("/**", "planner"), "'planner' does not apply"),
         ("", "no parameters for"),
         ("a: &a {b: *a, c: *a, d: *a, e: *a}", "entries"),
     ],

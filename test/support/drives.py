@@ -9,7 +9,8 @@ from drivor_ros.bags.writer import DEFAULT_TOPICS, write_bag
 from drivor_ros.core.geometry import planar
 from drivor_ros.core.observation import CAMERAS
 from drivor_ros.core.stamps import nanoseconds
-from drivor_ros.inputs.collector import Capture, Collector
+from drivor_ros.inputs.capture import Capture
+from drivor_ros.inputs.collector import Collector
 from drivor_ros.network.parity import probe
 from drivor_ros.ros.messages import sensors
 from drivor_ros.settings.schema import Settings

@@ -3,10 +3,10 @@
 import numpy as np
 import torch
 
-from drivor_ros.core.camera import NUPLAN_RIG
 from drivor_ros.core.observation import Proposals
 from drivor_ros.network.architecture import Architecture
 from drivor_ros.network.checkpoint import save_checkpoint
+from drivor_ros.network.info import CheckpointInfo
 from drivor_ros.network.model import Network
 
 TIMES = np.arange(1, 9) * 0.5
@@ -38,7 +38,7 @@ def tiny_network(**sizes):
 
 
 def save_tiny(path, **sizes):
-    save_checkpoint(path, tiny_network(**sizes), NUPLAN_RIG)
+    save_checkpoint(path, tiny_network(**sizes), CheckpointInfo())
     return path
 
 

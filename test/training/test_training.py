@@ -8,10 +8,12 @@ import pytest
 import torch
 from lightning import Callback
 
+from drivor_ros.bags.finding import BagLocation
 from drivor_ros.bags.types import bag_type
 from drivor_ros.core.stamps import nanoseconds
 from drivor_ros.errors import BagError
 from drivor_ros.network.checkpoint import load_checkpoint
+from drivor_ros.network.info import read_info
 from drivor_ros.ros.messages import sensors
 from drivor_ros.settings.schema import Settings
 from drivor_ros.sim.sensors import default_rig
@@ -35,7 +37,7 @@ PLAIN = {"grid_mask": 0, "dropout": 0, "stochastic_depth": 0}
 def losses_on(bag, checkpoint):
     recipe = Recipe(start=str(checkpoint), **PLAIN)
     start = starting_point(recipe, {})
-    samples = Drive(SampleCache(SETTINGS, start.rig, (112, 56), 2).cache(bag))
+    samples = Drive(SampleCache(SETTINGS, start.info, 2).file_of(BagLocation(bag)))
     learner = Learner(start.network, recipe, SETTINGS, (None, None), hold_unlabelled=True)
     return learner, Batch([samples[0], samples[1]])
 
@@ -131,15 +133,17 @@ def test_a_resumed_run_matches_an_unbroken_one_and_frozen_weights_stay(
     for name, before in load_checkpoint(tiny).network.state_dict().items():
         frozen = name.startswith("encoder.vit.") and ".linear_" not in name
         assert torch.equal(before, whole.network.state_dict()[name]) == frozen, name
-    assert whole.rig["left"].position == default_rig()["left"].position
+    assert whole.info.rig["left"].position == default_rig()["left"].position
     assert {"validation/ade", "validation/pdms"} <= figures.keys()
     assert list((tmp_path / "whole/curves").glob("events.*"))
 
 
 def test_cameras_are_warped_to_the_starts_views_where_they_cover_them(sim_bags, tiny):
-    start, own = starting_point(Recipe(start=str(tiny)), {}), default_rig()["left"]
+    start, own = read_info(tiny), default_rig()["left"]
     start.rig["back"] = start.rig["front"]
-    warped, plain = (training_rig(sim_bags[0], SETTINGS, start, warp=w) for w in (True, False))
+    warped, plain = (
+        training_rig(BagLocation(sim_bags[0]), SETTINGS, start, warp=w) for w in (True, False)
+    )
     assert (warped["left"].lens, warped["left"].position) == (start.rig["left"].lens, own.position)
     assert (plain["left"].lens, warped["back"]) == (own.lens, plain["back"])
 

@@ -17,6 +17,12 @@ def as_tensor(image: Image) -> Tensor:
     return torch.from_numpy(np.ascontiguousarray(image))
 
 
+def resize_on(device: torch.device, image: Image, size: tuple[int, int]) -> Tensor:
+    if device.type == "cpu":
+        return resize(as_tensor(image), size)
+    return resize_in_float(as_tensor(image).to(device), size)
+
+
 def resize(image: Tensor, size: tuple[int, int]) -> Tensor:
     """uint8 (H, W, 3) to `size` (width, height), with torch's uint8 kernel. CPU only."""
     return _bicubic(image.unsqueeze(0).permute(0, 3, 1, 2), *size)[0].permute(1, 2, 0)

@@ -1,32 +1,28 @@
-"""Finds the candidates that no car could drive."""
+"""Vetoes the candidates that no car could drive."""
 
 import numpy as np
 
-from drivor_ros.core.arrays import Floats
 from drivor_ros.core.geometry import wrap
 from drivor_ros.core.observation import POSE_INTERVAL
-from drivor_ros.settings.schema import GuardSettings
+from drivor_ros.planning.context import Context
+from drivor_ros.planning.rules.rule import Ranking, Verdict, Veto
+from drivor_ros.settings.schema import Settings
 
 _HEADING_NOISE = 0.1  # [rad] allowed in each step, even at rest
 
 
-def find_faults(
-    candidates: Floats, logits: Floats, speed: float, limits: GuardSettings
-) -> list[str]:
-    """For each candidate, why it is discarded, or ''. `speed` is the car's, forwards."""
-    finite = np.asarray(np.isfinite(candidates).all((1, 2)) & np.isfinite(logits).all(1))
-    poses = np.where(finite[:, None, None], candidates.astype(np.float64), 0.0)
+def guard(ranking: Ranking, context: Context, settings: Settings) -> list[Verdict]:
+    poses, limits = ranking.candidates, settings.guard
     steps = np.diff(poses, axis=1, prepend=0.0)  # (N, 8, 3), from the car's own pose on
     turns = wrap(steps[..., 2])
     headings = poses[..., 2] - turns / 2  # halfway through each step
     cos, sin = np.cos(headings), np.sin(headings)
     forward = (steps[..., 0] * cos + steps[..., 1] * sin) / POSE_INTERVAL
     sideways = (steps[..., 1] * cos - steps[..., 0] * sin) / POSE_INTERVAL
-    accelerations = np.diff(forward, axis=1, prepend=speed) / POSE_INTERVAL
+    accelerations = np.diff(forward, axis=1, prepend=context.speed) / POSE_INTERVAL
     accelerations[:, 0] *= 2  # a step's mean speed is reached halfway through it
     tightest = np.abs(forward) * POSE_INTERVAL / limits.min_turn_radius + _HEADING_NOISE
     checks = {
-        "not finite": ~finite[:, None],
         "too fast": forward > limits.max_speed,
         "reverses": forward < -limits.max_reverse_speed,
         "changes speed too hard": np.abs(accelerations) > limits.max_acceleration,
@@ -35,6 +31,4 @@ def find_faults(
         "corners too hard": np.abs(forward * turns) / POSE_INTERVAL
         > limits.max_lateral_acceleration,
     }
-    failed = [check.any(axis=1) for check in checks.values()]
-    faults: list[str] = np.select(failed, list(checks), "").tolist()
-    return faults
+    return [Veto(reason, failed.any(axis=1)) for reason, failed in checks.items()]

@@ -1,17 +1,16 @@
 """How far a plan departs from the one before it, and a preference for those that do not."""
 
-from typing import NamedTuple
-
 import numpy as np
 from numpy.typing import NDArray
 
-from drivor_ros.core.arrays import Floats
-from drivor_ros.core.geometry import to_local, to_parent
+from drivor_ros.core.arrays import Flags, Floats
+from drivor_ros.core.geometry import to_parent
 from drivor_ros.core.observation import POSE_COUNT, POSE_INTERVAL
+from drivor_ros.planning.context import Context, PreviousPlan
+from drivor_ros.planning.rules.rule import Cost, Ranking, Verdict
 from drivor_ros.planning.scores import COLLISION, DIRECTION, DRIVABLE_AREA, TTC
 from drivor_ros.settings.schema import Settings
 
-MAX_ELAPSED = 1.01  # [s] plans further apart are not consecutive
 _SAFETY = [COLLISION, DRIVABLE_AREA, DIRECTION, TTC]
 _SAFETY_MARGINS = (0.1, 0.2, 0.2, 0.2)  # how much lower than the best candidate's each may be
 _PULLING_AWAY = 1.5  # [m/s] below it, nothing is preferred
@@ -19,45 +18,31 @@ _SPEED_COST = 0.3  # [m² for each m/s] of a change in speed, were comfort the o
 _TIMES = np.arange(POSE_COUNT + 1) * POSE_INTERVAL
 
 
-class Previous(NamedTuple):
-    """The last plan, seen from the present."""
-
-    poses: Floats  # (8, 3) in the car's frame then
-    origin: Floats  # (3,) that frame, in the car's frame now
-    elapsed: float  # [s]
-
-
-def previous_plan(poses: Floats, then: Floats, now: Floats, elapsed: float) -> Previous | None:
-    """`then` and `now` (3,) are the car's poses in a fixed frame."""
-    return Previous(poses, to_local(now, then), elapsed) if 0 < elapsed < MAX_ELAPSED else None
-
-
-def steady_choice(
-    best: int,
-    candidates: Floats,
-    sub_scores: Floats,
-    totals: Floats,
-    drivable: NDArray[np.bool_],
-    previous: Previous,
-    settings: Settings,
-) -> int:
-    """The candidate to take in place of `best`, once departing from `previous` has its cost."""
+def steadiness(ranking: Ranking, context: Context, settings: Settings) -> list[Verdict]:
+    previous, weights = context.previous, settings.weights
+    if previous is None or not settings.steadiness:
+        return []
     if np.linalg.norm(previous.poses[0, :2]) < _PULLING_AWAY * POSE_INTERVAL:
-        return best
-    as_safe = (sub_scores[:, _SAFETY] >= sub_scores[best, _SAFETY] - _SAFETY_MARGINS).all(axis=1)
-    offsets, weights = _offsets(candidates, previous), settings.weights
-    # A controller aims for the speed at 1 s. The comfort sub-score cannot see that flit between
-    # plans, so the comfort weight acts on it here.
-    speed_changes = np.abs(offsets.real[:, 2] - offsets.real[:, 0]) / (2 * POSE_INTERVAL)
-    comfort = weights.comfort / (weights.ttc + weights.progress + weights.comfort)
+        return []
+    offsets = _offsets(ranking.candidates, previous)
     # Squared, so that small corrections are made at once rather than saved up for one leap.
-    costs = np.square(offsets.imag).max(axis=-1) + _SPEED_COST * comfort * speed_changes
-    # A searched trajectory is the best without always having the highest total.
-    merits = np.minimum(totals, totals[best]) - settings.steadiness * costs
-    return int(np.argmax(np.where(drivable & as_safe, merits, -np.inf)))
+    costs = np.square(offsets.imag).max(axis=-1)
+    # A controller aims for the speed at 1 s. The comfort sub-score cannot see that flit between
+    # plans, so the comfort weight acts on it here. A new style is free to take its own speed.
+    if previous.weights in (None, weights.values()):
+        speed_changes = np.abs(offsets.real[:, 2] - offsets.real[:, 0]) / (2 * POSE_INTERVAL)
+        comfort = weights.comfort / (weights.ttc + weights.progress + weights.comfort)
+        costs += _SPEED_COST * comfort * speed_changes
+    return [Cost("steadiness", np.where(_as_safe(ranking), settings.steadiness * costs, np.inf))]
 
 
-def sideways_jump(candidates: Floats, previous: Previous) -> Floats:
+def _as_safe(ranking: Ranking) -> Flags:
+    """Which candidates are nearly as safe as the best one."""
+    scores = ranking.sub_scores[:, _SAFETY]
+    return np.asarray((scores >= scores[ranking.best] - _SAFETY_MARGINS).all(axis=1))
+
+
+def sideways_jump(candidates: Floats, previous: PreviousPlan) -> Floats:
     """[m] (...) the farthest that candidates (..., 8, 3) lie to the side of the previous plan.
 
     Going faster or slower along the same line is no jump.
@@ -65,7 +50,7 @@ def sideways_jump(candidates: Floats, previous: Previous) -> Floats:
     return np.abs(_offsets(candidates, previous).imag).max(axis=-1)
 
 
-def _offsets(candidates: Floats, previous: Previous) -> NDArray[np.complex128]:
+def _offsets(candidates: Floats, previous: PreviousPlan) -> NDArray[np.complex128]:
     """[m] ahead + 1j x left of the previous plan, at the same moments, as far as both reach."""
     knots = to_parent(previous.origin, np.vstack([np.zeros(3), previous.poses]))
     elapsed = previous.elapsed

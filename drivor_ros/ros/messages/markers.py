@@ -13,7 +13,7 @@ import numpy as np
 from drivor_ros.core.arrays import Floats
 from drivor_ros.core.geometry import planar, rigid, xyz
 from drivor_ros.core.observation import SUB_SCORES
-from drivor_ros.pipeline.supervisor import Planned
+from drivor_ros.pipeline.results import Decision
 from drivor_ros.ros.messages.basic import Types, duration, header, points, pose, vector
 from drivor_ros.ros.pictures import ALARM_COLOUR, CHOICE_COLOUR, candidate_colours
 from drivor_ros.settings.schema import Settings
@@ -24,8 +24,8 @@ _CUBE, _LINE_STRIP, _LINE_LIST, _TEXT = 1, 4, 5, 9
 _DELETE = 2
 
 
-def markers_message(types: Types, planned: Planned, settings: Settings) -> Any:
-    plan, vehicle = planned.plan, settings.vehicle
+def markers_message(types: Types, decision: Decision, settings: Settings) -> Any:
+    plan, vehicle = decision.plan, settings.vehicle
     axle = rigid(np.eye(3), np.negative(xyz(settings.odometry.offset)))
 
     def colour(rgb: Sequence[int], alpha: float = 1.0) -> Any:
@@ -34,7 +34,7 @@ def markers_message(types: Types, planned: Planned, settings: Settings) -> Any:
 
     def marker(name: str, kind: int, place: Floats, scale: Sequence[float], **fields: Any) -> Any:
         return types("visualization_msgs/msg/Marker")(
-            header=header(types, planned.capture.stamp, _frame(planned)),
+            header=header(types, decision.capture.stamp, _frame(decision)),
             ns=name,
             type=kind,
             pose=pose(types, axle @ place),
@@ -75,12 +75,13 @@ def markers_message(types: Types, planned: Planned, settings: Settings) -> Any:
     return types(MARKERS_TYPE)(markers=markers)
 
 
-def cleared_markers(types: Types, last: Planned, now: int) -> Any:
-    marker, stamped = types("visualization_msgs/msg/Marker"), header(types, now, _frame(last))
+def cleared_markers(types: Types, last: Decision, stamp: int) -> Any:
+    marker = types("visualization_msgs/msg/Marker")
+    stamped = header(types, stamp, _frame(last))
     return types(MARKERS_TYPE)(
         markers=[marker(header=stamped, ns=name, action=_DELETE) for name in _NAMESPACES]
     )
 
 
-def _frame(planned: Planned) -> str:
-    return planned.capture.ego.child_frame or "base_link"
+def _frame(decision: Decision) -> str:
+    return decision.capture.ego.child_frame or "base_link"

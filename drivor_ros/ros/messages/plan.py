@@ -3,17 +3,19 @@
 from collections.abc import Mapping
 from typing import Any
 
-from drivor_ros.core.problems import Problem
+import numpy as np
+
 from drivor_ros.core.stamps import nanoseconds
-from drivor_ros.pipeline.supervisor import Planned
+from drivor_ros.pipeline.results import Decision, Withdrawal
+from drivor_ros.planning.plan import Plan
 from drivor_ros.ros.messages.basic import Types, header, pose, poses, vector
 
 PATH_TYPE = "nav_msgs/msg/Path"
 PLAN_TYPE = "drivor_ros/msg/Plan"
 
 
-def path_message(types: Types, planned: Planned) -> Any:
-    stamp, ego, trajectory = planned.capture.stamp, planned.capture.ego, planned.plan.trajectory
+def path_message(types: Types, decision: Decision) -> Any:
+    stamp, ego, trajectory = decision.capture.stamp, decision.capture.ego, decision.plan.trajectory
     stamped = types("geometry_msgs/msg/PoseStamped")
     placed = zip(trajectory.times.tolist(), poses(types, ego.pose, trajectory.poses), strict=True)
     return types(PATH_TYPE)(
@@ -26,10 +28,9 @@ def path_message(types: Types, planned: Planned) -> Any:
 
 
 def plan_message(
-    types: Types, planned: Planned, timings: Mapping[str, float], checkpoint: tuple[str, str]
+    types: Types, decision: Decision, timings: Mapping[str, float], checkpoint: str, sha256: str
 ) -> Any:
-    """`checkpoint` is its name and hash."""
-    capture, plan = planned.capture, planned.plan
+    capture, plan = decision.capture, decision.plan
     candidate, timing = types("drivor_ros/msg/Candidate"), types("drivor_ros/msg/Timing")
     axes = plan.candidates.transpose(0, 2, 1)
     rows = zip(axes, plan.sub_scores, plan.totals.tolist(), plan.faults, strict=True)
@@ -42,7 +43,7 @@ def plan_message(
         ],
         selected=plan.selected,
         selected_by=plan.selected_by,
-        last_is_searched=plan.proposals.searched is not None,
+        last_is_searched=plan.last_is_searched,
         collision_likely=plan.collision_likely,
         speeds=plan.trajectory.speeds.tolist(),
         accelerations=plan.trajectory.accelerations.tolist(),
@@ -53,14 +54,37 @@ def plan_message(
         ego_velocity=vector(types, *capture.ego.velocity),
         ego_acceleration=vector(types, *capture.ego.acceleration),
         timings=[timing(stage=stage, seconds=seconds) for stage, seconds in timings.items()],
-        checkpoint=checkpoint[0],
-        checkpoint_sha256=checkpoint[1],
+        checkpoint=checkpoint,
+        checkpoint_sha256=sha256,
     )
 
 
-def withdrawn_path(types: Types, now: int, frame: str) -> Any:
-    return types(PATH_TYPE)(header=header(types, now, frame))
+def read_plan(message: Any) -> Plan | None:
+    """The inverse of `plan_message`. None for a withdrawal."""
+    if message.selected < 0:
+        return None
+    return Plan(
+        speed=message.ego_velocity.x,
+        candidates=np.array([np.column_stack([c.x, c.y, c.heading]) for c in message.candidates]),
+        last_is_searched=message.last_is_searched,
+        faults=[candidate.discarded for candidate in message.candidates],
+        sub_scores=np.array([candidate.sub_scores for candidate in message.candidates]),
+        totals=np.array([candidate.total for candidate in message.candidates]),
+        style=message.style,
+        weights=tuple(map(float, message.weights)),
+        selected=message.selected,
+        selected_by=message.selected_by,
+        collision_likely=message.collision_likely,
+    )
 
 
-def withdrawn_plan(types: Types, now: int, frame: str, reason: Problem) -> Any:
-    return types(PLAN_TYPE)(header=header(types, now, frame), selected=-1, withdrawn=str(reason))
+def withdrawn_path(types: Types, stamp: int, frame: str) -> Any:
+    return types(PATH_TYPE)(header=header(types, stamp, frame))
+
+
+def withdrawn_plan(types: Types, withdrawal: Withdrawal) -> Any:
+    return types(PLAN_TYPE)(
+        header=header(types, withdrawal.stamp, withdrawal.frame),
+        selected=-1,
+        withdrawn=str(withdrawal.reason),
+    )

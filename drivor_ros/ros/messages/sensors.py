@@ -1,6 +1,6 @@
 """The node's inputs as messages, for whatever stands in for a vehicle."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -48,12 +48,18 @@ def camera_info(types: Types, stamp: int, frame: str, lens: Lens) -> Any:
     )
 
 
-def calibration(types: Types, stamp: int, rig: Mapping[str, Camera]) -> Iterator[tuple[str, Any]]:
-    """By role: each camera's `CameraInfo`, then their mountings. Frames are the cameras' names."""
-    for name, camera in rig.items():
-        yield name + INFO_SUFFIX, camera_info(types, stamp, name, camera.lens)
+def camera_infos(types: Types, stamp: int, rig: Mapping[str, Camera]) -> list[tuple[str, Any]]:
+    """By role. The frames are the cameras' names."""
+    return [(n + INFO_SUFFIX, camera_info(types, stamp, n, c.lens)) for n, c in rig.items()]
+
+
+def mountings(types: Types, stamp: int, rig: Mapping[str, Camera]) -> tuple[str, Any]:
     mounts = {name: rigid(np.array(c.rotation), c.position) for name, c in rig.items()}
-    yield "tf_static", transforms(types, stamp, "base_link", mounts)
+    return "tf_static", transforms(types, stamp, "base_link", mounts)
+
+
+def calibration(types: Types, stamp: int, rig: Mapping[str, Camera]) -> list[tuple[str, Any]]:
+    return [*camera_infos(types, stamp, rig), mountings(types, stamp, rig)]
 
 
 def odometry(

@@ -1,0 +1,59 @@
+"""Claims a training folder, for a new run or for the one that was interrupted in it."""
+
+import zipfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from drivor_ros.bags.finding import BagLocation
+from drivor_ros.core.files import sha256_of
+from drivor_ros.core.run_folder import Facts, claim_folder, predates_run
+from drivor_ros.errors import DrivorError
+from drivor_ros.network.catalogue import DEMO, RELEASES, locate
+from drivor_ros.settings.schema import Settings, is_choice_setting
+from drivor_ros.training.recipe import Recipe
+
+STATE = "state.ckpt"
+
+
+def claim_training_folder(
+    out: Path,
+    bags: Sequence[BagLocation],
+    recipe: Recipe,
+    settings: Settings,
+    ranks: int,
+    sizes: dict[str, Any],
+) -> None:
+    files = {}
+    if recipe.starts_from_a_checkpoint and recipe.start not in (*RELEASES, DEMO):
+        files["start"] = locate(recipe.start)
+    if settings.map.file:
+        files["map"] = Path(settings.map.file).expanduser()
+    hashes = {name: sha256_of(file) for name, file in files.items()}
+    facts = {
+        "recipe": recipe.model_dump(),
+        "sizes": sizes,
+        "settings": _that_shape_the_weights(settings),
+        "ranks": ranks,
+        "bags": [bag.fingerprint() for bag in bags],
+        "files": hashes,
+    }
+
+    def upgrade(stored: Facts) -> Facts:
+        unchanged = {name: hashes[name] for name in files if predates_run(files[name], out)}
+        return stored | {
+            "recipe": Recipe.model_validate(stored["recipe"]).model_dump(),
+            "settings": _that_shape_the_weights(Settings().updated(stored["settings"])),
+            "files": stored.get("files", unchanged),
+        }
+
+    claim_folder(out, "train", facts, upgrade)
+    if (out / "model.safetensors").exists():
+        raise DrivorError(f"{out} holds a finished run; choose another folder")
+    if (out / STATE).exists() and not zipfile.is_zipfile(out / STATE):
+        raise DrivorError(f"{out / STATE} is cut off or damaged; delete it to train from the start")
+
+
+def _that_shape_the_weights(settings: Settings) -> dict[str, Any]:
+    values = settings.flat().items()
+    return {name: v for name, v in values if name != "checkpoint" and not is_choice_setting(name)}
