@@ -121,6 +121,8 @@
       max_speed: 60.0
       # The same, backwards [m/s]
       max_reverse_speed: 2.0
+      # The same for backing further; less than this is driven as a standstill [m]
+      max_reverse_distance: 0.5
       # The same for speeding up or braking, counted from the car's speed [m/s²]
       max_acceleration: 12.0
       # The same for cornering [m/s²]

@@ -82,3 +82,9 @@ def drivor(capsys):
         return SimpleNamespace(code=code, out=out, err=err)
 
     return run
+
+
+@pytest.fixture
+def quick(monkeypatch):
+    """Evaluates without the page, which takes longest."""
+    monkeypatch.setattr("drivor_ros.evaluation.run.render_report", lambda *_: "")

@@ -1,5 +1,6 @@
 """Two runs on the frames that both have planned."""
 
+from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -32,10 +33,15 @@ def compare(first: Run, second: Run) -> dict[str, Any]:
     return counts | {"blocks": len(set(blocks)), "figures": figures}
 
 
-def _planned(run: Run) -> tuple[Table, dict[tuple[int, float], Any]]:
-    """Frames are known by their stamps, so that a bag may have moved or been converted."""
+def _planned(run: Run) -> tuple[Table, dict[tuple[float, ...], int]]:
+    """Frames are known by what they hold, so that a bag may have moved or been converted."""
     tables = [frame_table(outputs.pieces()) for outputs in run.finished()]
     table = join([t | {"bag": np.full(len(t["time"]), n)} for n, t in enumerate(tables) if t])
-    rows = np.flatnonzero(np.equal(table.get("outcome", ""), PLANNED))
-    # The speed tells apart drives whose clocks started alike, and the time a loop's laps.
-    return table, {(table["stamp"][r], table["speed"][r] + table["time"][r]): r for r in rows}
+    rows: dict[tuple[float, ...], int] = {}
+    seen = Counter[tuple[float, ...]]()
+    for row in np.flatnonzero(np.equal(table.get("outcome", ""), PLANNED)):
+        # The time tells apart a loop's laps, and the speed drives whose clocks started alike.
+        marks = table["stamp"][row], table["time"][row], table["speed"][row]
+        seen[marks] += 1
+        rows[*marks, seen[marks]] = int(row)
+    return table, rows

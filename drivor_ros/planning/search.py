@@ -10,6 +10,7 @@ from drivor_ros.core.observation import POSE_INTERVAL, Searched
 from drivor_ros.planning.context import Context
 from drivor_ros.planning.plan import Plan
 from drivor_ros.planning.scores import probabilities, totals
+from drivor_ros.planning.trajectory import SPEED_INTERVALS
 
 Scorer = Callable[[Floats], Floats]  # candidates (N, 8, 3) to logits (N, 6)
 _ROUNDS, _DRAWS, _ELITE = 5, 64, 8
@@ -25,7 +26,8 @@ def to_controls(candidates: Floats, speed: float) -> Floats:
     """(..., 8, 3) to acceleration and yaw rate (..., 8, 2)."""
     steps = np.diff(candidates, axis=-2, prepend=0.0)
     speeds = np.linalg.norm(steps[..., :2], axis=-1) / POSE_INTERVAL
-    return np.stack([np.diff(speeds, prepend=speed), wrap(steps[..., 2])], axis=-1) / POSE_INTERVAL
+    accelerations = np.diff(speeds, prepend=speed) / SPEED_INTERVALS
+    return np.stack([accelerations, wrap(steps[..., 2]) / POSE_INTERVAL], axis=-1)
 
 
 def roll_out(controls: Floats, speed: float) -> Floats:
@@ -62,7 +64,7 @@ def search(plan: Plan, context: Context, scorer: Scorer, seed: int) -> Searched 
 
 
 def _speeds(controls: Floats, speed: float) -> Floats:
-    return np.maximum(speed + np.cumsum(controls[..., 0], axis=-1) * POSE_INTERVAL, 0)
+    return np.maximum(speed + np.cumsum(controls[..., 0] * SPEED_INTERVALS, axis=-1), 0)
 
 
 def _discomfort(controls: Floats, context: Context) -> Floats:

@@ -3,18 +3,24 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.interpolate import CubicHermiteSpline
 
 from drivor_ros.core.arrays import Floats
 from drivor_ros.core.observation import POSE_COUNT, POSE_INTERVAL
 
 STEP = 0.1  # [s]
-_STEPS_PER_POSE = round(POSE_INTERVAL / STEP)
+# [s] between the mean speeds of a candidate's steps, from the car's present speed on. A step's
+# mean speed is reached halfway through it, so the first interval is half as long.
+SPEED_INTERVALS = POSE_INTERVAL * np.array([0.5] + [1.0] * (POSE_COUNT - 1))
+_KNOT_TIMES = np.arange(POSE_COUNT + 1) * POSE_INTERVAL
+_TIMES = np.arange(round(_KNOT_TIMES[-1] / STEP) + 1) * STEP
+_NOISE_AT_REST = 0.25  # [m] a candidate that dithers within it means to stand
 _AT_REST = 1e-6  # [m/s]
 
 
 @dataclass(frozen=True)
 class Trajectory:
-    """In the rear-axle frame at the capture time. Speeds are negative when reversing."""
+    """In the rear-axle frame at the capture time. It never reverses."""
 
     times: Floats  # (41,) [s]
     poses: Floats  # (41, 3): x [m], y [m], heading [rad]
@@ -31,34 +37,41 @@ class Trajectory:
 
 def densify(candidate: Floats, speed: float) -> Trajectory:
     """A cubic spline that leaves the car's pose at its `speed`, and never overshoots a stop."""
-    knots = np.vstack([np.zeros(3), candidate.astype(np.float64)])  # (9, 3)
+    knots = _without_reversing(np.vstack([np.zeros(3), candidate.astype(np.float64)]))  # (9, 3)
     knots[:, 2] = np.unwrap(knots[:, 2])
     chords = np.diff(knots, axis=0) / POSE_INTERVAL
     slopes = _spline_slopes(chords, np.array([speed, 0.0, chords[0, 2]]))
     for axes in slice(0, 2), slice(2, 3):
         slopes[:, axes] = _limit(slopes[:, axes], chords[:, axes])
 
-    steps = np.arange(POSE_COUNT * _STEPS_PER_POSE + 1)
-    piece = np.minimum(steps // _STEPS_PER_POSE, POSE_COUNT - 1)
-    t = (steps - piece * _STEPS_PER_POSE)[:, None] * STEP  # [s] within the piece
-    start, end, chord = slopes[piece], slopes[piece + 1], chords[piece]
-    square = (3 * chord - 2 * start - end) / POSE_INTERVAL
-    cube = (start + end - 2 * chord) / POSE_INTERVAL**2
-    poses = knots[piece] + t * (start + t * (square + t * cube))
-    rates = start + t * (2 * square + 3 * t * cube)
-    second_rates = 2 * square + 6 * t * cube
+    spline = CubicHermiteSpline(_KNOT_TIMES, knots, slopes)
+    poses, rates, second_rates = (spline(_TIMES, derivative) for derivative in range(3))
 
     facing = np.column_stack([np.cos(poses[:, 2]), np.sin(poses[:, 2])])
     velocity = rates[:, :2]
-    speeds = np.copysign(np.linalg.norm(velocity, axis=1), (velocity * facing).sum(axis=1))
-    moving = np.abs(speeds) > _AT_REST
+    speeds = np.linalg.norm(velocity, axis=1)
+    moving = speeds > _AT_REST
     tangent = np.divide(velocity, speeds[:, None], out=facing, where=moving[:, None])
     accelerations = (second_rates[:, :2] * tangent).sum(axis=1)
-    return Trajectory(steps * STEP, poses, speeds, accelerations, rates[:, 2])
+    return Trajectory(_TIMES.copy(), poses, speeds, accelerations, rates[:, 2])
+
+
+def _without_reversing(knots: Floats) -> Floats:
+    """A pose that is not ahead of the one before it becomes a wait at that one."""
+    held = knots.copy()
+    for index in range(1, len(held)):
+        x, y, heading = held[index - 1]
+        if (held[index, 0] - x) * np.cos(heading) + (held[index, 1] - y) * np.sin(heading) <= 0:
+            held[index] = held[index - 1]
+    dithers = (held != knots).any() and np.abs(held[:, :2]).max() < _NOISE_AT_REST
+    return np.zeros_like(held) if dithers else held
 
 
 def _spline_slopes(chords: Floats, first: Floats) -> Floats:
-    """Knot slopes of the twice differentiable spline whose last piece is a parabola."""
+    """Knot slopes of the twice differentiable spline whose last piece is a parabola.
+
+    SciPy has no such end. Its others bend a steady acceleration, or swing with the last poses.
+    """
     count = len(chords) + 1
     system = 4 * np.eye(count) + np.eye(count, k=1) + np.eye(count, k=-1)
     system[0, :2], system[-1, -2:] = (1, 0), (1, 1)
@@ -79,10 +92,9 @@ def brake_along(path: Trajectory, elapsed: float, deceleration: float) -> Trajec
     """The same poses, braking from `elapsed` [s] on; harder where the path would end too soon."""
     distances = path.distances
     start, speed = (float(np.interp(elapsed, path.times, v)) for v in (distances, path.speeds))
-    speed = max(speed, 0.0)
     deceleration = max(deceleration, speed**2 / (2 * max(distances[-1] - start, 1e-3)))
     squared = speed**2 - 2 * deceleration * np.maximum(distances - start, 0)
-    speeds = np.minimum(np.sqrt(np.maximum(squared, 0)), np.maximum(path.speeds, 0))
+    speeds = np.minimum(np.sqrt(np.maximum(squared, 0)), path.speeds)
     ahead = distances >= start
     speeds[ahead] = np.minimum.accumulate(speeds[ahead])
     speeds[-1] = 0.0

@@ -164,6 +164,12 @@ class RigSettings(Section):
 class GuardSettings(Section):
     max_speed: float = setting(60.0, "Faster candidates are discarded", "m/s", (0.1, 1000))
     max_reverse_speed: float = setting(2.0, "The same, backwards", "m/s", (0, 1000))
+    max_reverse_distance: float = setting(
+        0.5,
+        "The same for backing further; less than this is driven as a standstill",
+        "m",
+        (0, 1000),
+    )
     max_acceleration: float = setting(
         12.0, "The same for speeding up or braking, counted from the car's speed", "m/s²",
         (0.1, 1000),

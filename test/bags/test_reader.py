@@ -4,6 +4,8 @@ from contextlib import closing
 
 import numpy as np
 import pytest
+from mcap.reader import make_reader
+from mcap.writer import CompressionType, Writer
 
 from drivor_ros.bags.playback import find_topics, play
 from drivor_ros.bags.reader import Bag, storage_files
@@ -57,6 +59,29 @@ def test_a_cut_off_recording_gives_its_readable_part(source, tmp_path, form):
     assert "cut off" in warning
     assert 0.3 * len(whole) < len(found) < len(whole)
     assert set(found) <= set(whole)
+
+
+@pytest.mark.parametrize("compression", ["NONE", "ZSTD", "LZ4"])
+def test_an_mcap_cut_inside_its_first_chunk(source, tmp_path, compression):
+    with storage_files(source)[0].open("rb") as file, (tmp_path / "a.mcap").open("wb") as copy:
+        writer = Writer(copy, chunk_size=1 << 30, compression=CompressionType[compression])
+        writer.start("ros2")
+        ids = {}
+        for schema, channel, message in make_reader(file).iter_messages():
+            if channel.id not in ids:
+                kind = writer.register_schema(schema.name, schema.encoding, schema.data)
+                ids[channel.id] = writer.register_channel(channel.topic, "cdr", kind)
+            writer.add_message(ids[channel.id], message.log_time, message.data, message.log_time)
+        writer.finish()
+    data, (whole, _) = (tmp_path / "a.mcap").read_bytes(), contents(source)
+    (tmp_path / "a.mcap").write_bytes(data[: len(data) // 2])
+    found, [warning] = contents(tmp_path / "a.mcap")
+    assert "cut off" in warning
+    assert 0.4 * len(whole) < len(found) < 0.6 * len(whole)
+    assert set(found) <= set(whole)
+    (tmp_path / "a.mcap").write_bytes(data[:300])
+    with pytest.raises(BagError, match="before its first whole message"):
+        Bag(tmp_path / "a.mcap")
 
 
 def test_messages_still_in_a_write_ahead_log_are_read(source, tmp_path):

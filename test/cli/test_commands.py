@@ -94,3 +94,15 @@ def test_doctor_lists_what_a_bag_without_cameras_has(drivor, shared, tmp_path):
     assert result.code == 1
     assert "/odom does not exist" in result.out
     assert "compressed" in result.out
+
+
+def test_plan_says_what_it_leaves_out_and_what_the_guard_would_do(drivor, folder, tiny):
+    def plan(speed, *more):
+        words = "--velocity", speed, 0, "--checkpoint", tiny, "--precision", "fp32"
+        return drivor("plan", folder, *words, *more).out
+
+    assert "leaves out the guard, steadiness" in plan(5)
+    assert "The node would publish nothing. No drivable candidate" in plan(30)
+    assert json.loads(plan(30, "--json"))["selected_with_guard"] is None
+    agreed = json.loads(plan(5, "--json"))
+    assert agreed["selected_with_guard"] == agreed["selected"]

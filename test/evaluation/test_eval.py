@@ -40,12 +40,6 @@ def first_run(sim_bags, tmp_path_factory):
     return out
 
 
-@pytest.fixture
-def quick(monkeypatch):
-    """Without the page, which takes longest."""
-    monkeypatch.setattr("drivor_ros.evaluation.run.render_report", lambda *_: "")
-
-
 def test_the_outputs_agree_with_each_other(first_run):
     summary, table = figures(first_run), rows(first_run)
     assert summary["frames"] == summary["planned"] == len(table) == 20

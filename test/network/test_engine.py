@@ -8,14 +8,13 @@ import pytest
 import torch
 
 from drivor_ros.core.observation import CAMERAS, Proposals
-from drivor_ros.errors import EngineError, InputError
+from drivor_ros.errors import EngineError
 from drivor_ros.network.backends.eager import EagerEncoder, eager_backend
 from drivor_ros.network.backends.resize import as_tensor, resize, resize_in_float
 from drivor_ros.network.backends.staged import StagedBackend
 from drivor_ros.network.checkpoint import load_checkpoint
 from drivor_ros.network.engine import Engine
 from drivor_ros.network.parity import ALLOWED_IN_16_BITS, Deviation, probe
-from drivor_ros.planner import Planner
 from support.networks import tiny_network
 
 SCENE = probe(CAMERAS, (112, 56))
@@ -108,20 +107,6 @@ def test_openvinos_telemetry_is_its_stub():
         "assert t.tm.__name__.endswith('telemetry_stub'), t.tm"
     )
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
-
-
-def test_the_python_api(tiny):
-    planner = Planner.load(tiny, style="navsim_v1", precision="fp32")
-    plan = planner.plan(SCENE.images, velocity=(5, 0), command="Left")
-    np.testing.assert_allclose(plan.trajectory.poses[5::5], plan.candidates[plan.selected])
-    planner.set_style(ttc=0, progress=0, collision=0, drivable_area=0)
-    assert planner.rerank(plan).selected == plan.sub_scores[:, 5].argmax()
-    with pytest.raises(InputError, match="back, left, right"):
-        planner.plan({"front": SCENE.images["front"]}, (5, 0))
-    with pytest.raises(InputError, match="uint8"):
-        planner.plan({name: image / 255 for name, image in SCENE.images.items()}, (5, 0))
-    with pytest.raises(InputError, match="velocity"):
-        planner.plan(SCENE.images, (np.nan, 0))
 
 
 @needs_gpu

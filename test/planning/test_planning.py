@@ -65,6 +65,23 @@ def test_standstill_with_the_networks_noise_stays_still():
     assert np.abs(path.accelerations).max() < 0.5
 
 
+@given(arrays(float, (8, 3), elements=st.floats(-0.1, 0.1)), st.integers(0, 7))
+def test_backward_noise_at_rest_is_a_standstill(noise, backward):
+    candidate = noise * (1, 0.3, 0.1)
+    candidate[backward, 0] = -0.1
+    trajectory = choose(proposals(candidate), Context(0), SETTINGS).trajectory
+    assert not trajectory.poses.any()
+    assert not trajectory.speeds.any()
+
+
+def test_backward_noise_after_a_stop_is_a_wait():
+    candidate = arc(4, -2)
+    candidate[5:, 0] -= (0.05, 0.1, 0.02)
+    trajectory = choose(proposals(candidate), Context(4), SETTINGS).trajectory
+    assert (np.diff(trajectory.poses[:, 0]) >= -1e-9).all()
+    np.testing.assert_allclose(trajectory.poses[20:, 0], 4)
+
+
 @given(motions, st.floats(-1, 6))
 def test_braking_stays_on_the_path_and_ends_at_rest(motion, elapsed):
     path = densify(arc(*motion), motion[0])
@@ -90,6 +107,8 @@ def test_braking_takes_the_distance_that_its_deceleration_gives():
         (arc(5) * [1, np.nan, 1], 5, "not finite"),
         (arc(55, 3), 55, "too fast"),
         (-arc(0, 2), 0, "reverses"),
+        (-arc(1.75), 0, "reverses"),  # 7 m, within `max_reverse_speed`
+        (arc(1) - 2 * np.outer(np.maximum(TIMES - 2, 0), [1, 0, 0]), 1, "reverses"),
         (arc(5), 15, "changes speed too hard"),
         (arc(5) + np.outer(TIMES, [0, 4, 0]), 5, "slides sideways"),
         (arc(1, 0, 1), 1, "turns too tightly"),

@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
+from scipy.special import logit
 
 from drivor_ros.core.observation import CAMERAS, Proposals, Searched
 from drivor_ros.network.parity import probe
@@ -54,6 +55,16 @@ def test_steadiness_never_keeps_a_candidate_that_has_become_less_safe(logits, la
     )
     lost = plain.sub_scores[plain.selected, :4] - plain.sub_scores[steady.selected, :4]
     assert (lost <= np.array([0.1, 0.2, 0.2, 0.2]) + 1e-12).all()
+    ratios = (1 - steady.sub_scores[steady.selected]) / (1 - plain.sub_scores[plain.selected])
+    assert (ratios[:4] <= np.array([3, 5, 5, 5]) + 1e-9).all()
+
+
+def test_steadiness_does_not_buy_calm_with_a_hundredfold_risk():
+    logits = np.full((2, 6), 5.0)
+    logits[:, 0] = logit([0.999, 0.905])
+    context = Context(5, previous=before(FAN[2]))
+    settings = Settings().updated({"steadiness": 4})
+    assert choose(proposals(FAN[0], FAN[2], logits=logits), context, settings).selected == 0
 
 
 def test_the_comfort_weight_sets_how_firmly_speed_is_held():
@@ -88,6 +99,12 @@ def test_with_both_off_the_choice_is_the_papers(logits, style):
 def test_controls_roll_out_to_the_candidate_they_came_from(speed, acceleration, curvature):
     candidate = arc(speed, acceleration, curvature)
     np.testing.assert_allclose(roll_out(to_controls(candidate, speed), speed), candidate, atol=1e-6)
+
+
+def test_a_constant_acceleration_is_constant_in_the_controls():
+    controls = to_controls(arc(5, 2), 5)
+    np.testing.assert_allclose(controls, [(2, 0)] * 8, atol=1e-9)
+    np.testing.assert_allclose(roll_out(np.array([(2.0, 0)] * 8), 5), arc(5, 2), atol=1e-9)
 
 
 def wants_to_end_at(y):

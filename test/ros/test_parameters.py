@@ -101,3 +101,20 @@ def test_attention_and_the_search_are_switched_live(driving):
     driving.frame()
     assert "search" in [timing.stage for timing in driving.plans[-1].timings]
     assert len(driving.plans[-1].candidates) == 64 + driving.plans[-1].last_is_searched
+
+
+def test_a_change_that_is_not_about_the_choice_leaves_the_path(car, start):
+    car.power_on()
+    start({"steadiness": 10.0, "search": True})
+    car.connect()
+    for _ in range(3):
+        car.frame()
+    before, count = car.plans[-1], len(car.plans)
+    assert before.selected_by != "total"
+    assert car.set({"markers.color_by": "comfort"}).successful
+    car.wait(lambda: len(car.plans) == len(car.paths) == count + 1)
+    assert (car.plans[-1].selected, car.plans[-1].selected_by) == (
+        before.selected,
+        before.selected_by,
+    )
+    assert car.paths[-1] == car.paths[-2]

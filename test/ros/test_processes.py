@@ -1,6 +1,5 @@
 """The installed command, in processes of its own."""
 
-import csv
 import json
 import re
 import shutil
@@ -12,25 +11,11 @@ import psutil
 import pytest
 
 from drivor_ros.bags.types import bag_type
-from drivor_ros.core.stamps import nanoseconds, stamp_of
+from drivor_ros.core.stamps import nanoseconds
 from drivor_ros.ros.messages import sensors
 from support import ROOT
 from support.drives import drive, save_bag
-from support.graph import DRIVOR, process
-
-
-def node(car, *words, **options):
-    ros = "--ros-args", "-r", f"__ns:={car.namespace}", "-p", "use_sim_time:=true"
-    return process(*DRIVOR, "node", *words, *ros, **options)
-
-
-def replay(car, bag):
-    words = "replay", bag, "--ros-args", "-r", f"__ns:={car.namespace}"
-    with process(*DRIVOR, *words, stdout=subprocess.PIPE) as player:
-        car.wait(lambda: player.poll() is not None, timeout=200)
-        car.pause(0.2)
-        assert player.returncode == 0
-        return player.stdout.read()
+from support.graph import DRIVOR, node_process, process, replay
 
 
 def test_a_replayed_bag_gives_the_path_of_drivor_plan(
@@ -46,7 +31,7 @@ def test_a_replayed_bag_gives_the_path_of_drivor_plan(
     bag = save_bag(tmp_path / "bag", drive(frames=3, image=jpeg))
     words = "--velocity", 5, 0, "--acceleration", 0, 0, "--command", "straight", "--json"
     expected = json.loads(drivor("plan", frame(100.2), *words, "--checkpoint", standin).out)
-    with node(car, "--checkpoint", standin) as child:
+    with node_process(car, "--checkpoint", standin) as child:
         assert "Planned 3 of 3 frames" in replay(car, bag)
         assert len(car.paths) == 3
         path = [(p.pose.position.x - 1, p.pose.position.y) for p in car.paths[-1].poses[5::5]]
@@ -69,7 +54,7 @@ def test_replay_gets_past_refused_frames_and_ctrl_c_withdraws(car, tiny, tmp_pat
     events = [event for event in events if event is not backs[5] and event is not backs[11]]
     (tmp_path / "car.yaml").write_text("/**:\n  ros__parameters:\n    weights: {ttc: 4}\n")
     words = "--checkpoint", tiny, "--precision", "fp32", "--ros-args", "--params-file"
-    with node(car, *words, tmp_path / "car.yaml", stderr=subprocess.PIPE) as child:
+    with node_process(car, *words, tmp_path / "car.yaml", stderr=subprocess.PIPE) as child:
         report = replay(car, save_bag(tmp_path / "bag", events))
         assert "Planned 9 of 12 frames" in report
         assert "1 x Image refused: back" in report
@@ -125,25 +110,6 @@ def test_the_launch_file_replays_a_bag(car, tiny, tmp_path):
     assert car.plans[0].style == "navsim_v1"
 
 
-def test_evaluation_makes_the_choices_of_the_live_node(
-    car, sim_bags, drivor, tmp_path, plan_messages
-):
-    # Without tf2_msgs the node gets no mountings, but these cameras are the training ones anyway.
-    drivor("eval", sim_bags[0], "--out", tmp_path, "--checkpoint", "demo")
-    with (tmp_path / "frames.csv").open() as file:
-        expected = [
-            (int(row["stamp"]), int(row["selected"]), row["command"])
-            for row in csv.DictReader(file)
-        ]
-    with node(car, "--checkpoint", "demo"):
-        replay(car, sim_bags[0])
-        car.says("For the simulator only", status="network")
-        live = [
-            (stamp_of(plan), plan.selected, plan.command) for plan in car.plans if plan.candidates
-        ]
-    assert live == expected
-
-
 def test_the_demo_drives_over_ros_as_it_does_in_one_process(drivor, tmp_path):
     words = "demo", "--seconds", "6", "--seed", "200001", "--out"
     command = *DRIVOR, *words, tmp_path / "ros", "--ros"
@@ -154,3 +120,23 @@ def test_the_demo_drives_over_ros_as_it_does_in_one_process(drivor, tmp_path):
     (outcome, distance), expected = (re.search(pattern, text).groups() for text in outputs)
     assert outcome == expected[0]
     assert int(distance) == pytest.approx(int(expected[1]), abs=1)
+
+
+TUNED = "/**:\n  ros__parameters:\n    style: custom\n    weights: {ttc: 9.0, collision: 2.0}\n"
+
+
+@pytest.mark.parametrize(
+    ("words", "expected"),
+    [
+        ("--config {} --style cautious", ("cautious", 20)),
+        ("--config {} --ros-args -p style:=cautious", ("cautious", 20)),
+        ("--ros-args --params-file {} -p style:=cautious", ("cautious", 20)),
+        ("--style cautious --ros-args --params-file {}", ("custom", 9)),
+    ],
+)
+def test_the_later_source_of_a_style_or_weights_wins(car, tiny, tmp_path, words, expected):
+    (tmp_path / "tuned.yaml").write_text(TUNED)
+    with node_process(car, "--checkpoint", tiny, *words.format(tmp_path / "tuned.yaml").split()):
+        car.wait(car.parameters.services_are_ready)
+        car.says("")
+        assert (car.get("style").string_value, car.get("weights.ttc").double_value) == expected

@@ -217,6 +217,58 @@ def test_a_latched_route_from_before_the_start_is_followed(car, start, plan_mess
     assert (car.plans[-1].command, car.plans[-1].command_source) == ("right", "route")
 
 
+def test_a_replaced_latched_route_is_not_revived(car, start, plan_messages):
+    def turn(side):
+        return sensors.route(ros_type, 0, "odom", np.array([[-10.0, 0], [10, 0], [10, 50 * side]]))
+
+    car.power_on().advertise("route", "nav_msgs/msg/Path", latched=True).publish(turn(-1))
+    start()
+    car.connect()
+    car.says("Given", status="intent")
+    visitor = car.node.create_publisher(ros_type("nav_msgs/msg/Path"), "route", 1)
+    car.wait(visitor.get_subscription_count)
+    car.pause(0.5)
+    visitor.publish(turn(1))
+    car.pause(0.2)
+    car.node.destroy_publisher(visitor)
+    car.pause(0.8)
+    car.frame()
+    assert car.plans[-1].command == "left"
+    car.publishers["route"].publish(turn(-1))  # said anew, it counts again
+    car.pause(0.2)
+    car.frame()
+    assert car.plans[-1].command == "right"
+
+
+def test_a_latched_route_is_heard_beside_a_volatile_publisher(car, start):
+    line = sensors.route(ros_type, 0, "odom", np.array([[-10.0, 0], [50, 0]]))
+    car.power_on().advertise("route", "nav_msgs/msg/Path", latched=True).publish(line)
+    car.node.create_publisher(ros_type("nav_msgs/msg/Path"), "route", 1)
+    start()
+    assert car.says("Given", status="intent")
+
+
+@pytest.mark.parametrize("said", ["before the start", "while it runs"])
+def test_an_expired_latched_command_stays_expired(car, start, plan_messages, said):
+    kind, command = "std_msgs/msg/String", ros_type("std_msgs/msg/String")(data="left")
+    latched = car.power_on().advertise("command", kind, latched=True)
+    if said == "before the start":
+        latched.publish(command)
+        car.pause(0.5)
+    start({"command.timeout": 0.3})
+    car.connect()
+    if said == "while it runs":
+        latched.publish(command)
+        for _ in range(5):
+            car.frame()
+        visitor = car.node.create_publisher(ros_type(kind), "command", 1)
+        car.pause(0.6)
+        car.node.destroy_publisher(visitor)
+        car.pause(0.6)
+    car.frame()
+    assert (car.plans[-1].command, car.plans[-1].command_source) == ("straight", "default")
+
+
 def test_swapped_cameras_are_refused_through_live_tf(car, start):
     pytest.importorskip("tf2_msgs")
     from drivor_ros.ros.convert import to_rclpy

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from drivor_ros.bags.playback import play
+from drivor_ros.bags.reader import Bag
 from drivor_ros.bags.types import bag_type
 from drivor_ros.bags.writer import DEFAULT_TOPICS, write_bag
 from drivor_ros.core.geometry import planar
@@ -77,3 +79,12 @@ def save_bag(path, events, topics=None):
         for role, message, now in events:
             write((DEFAULT_TOPICS | (topics or {}))[role], now, message)
     return path
+
+
+def altered(source, target, change, extra=()):
+    """A bag of `drivor sim record`, with each message as `change` returns it, or left out."""
+    with Bag(source) as bag:
+        events = list(play(bag, DEFAULT_TOPICS))
+    changed = [(role, change(role, message, now), now) for role, message, now in events]
+    kept = [event for event in changed if event[1] is not None]
+    return save_bag(target, sorted([*extra, *kept], key=lambda event: event[2]))

@@ -189,3 +189,17 @@ def process(*words, **options):
             child.wait(20)
         finally:
             child.kill()
+
+
+def node_process(car, *words, **options):
+    ros = "--ros-args", "-r", f"__ns:={car.namespace}", "-p", "use_sim_time:=true"
+    return process(*DRIVOR, "node", *words, *ros, **options)
+
+
+def replay(car, bag):
+    words = "replay", bag, "--ros-args", "-r", f"__ns:={car.namespace}"
+    with process(*DRIVOR, *words, stdout=subprocess.PIPE) as player:
+        car.wait(lambda: player.poll() is not None, timeout=200)
+        car.pause(0.2)
+        assert player.returncode == 0
+        return player.stdout.read()

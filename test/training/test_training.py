@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 import sys
 from datetime import timedelta
@@ -10,6 +11,7 @@ from lightning import Callback
 
 from drivor_ros.bags.finding import BagLocation
 from drivor_ros.bags.types import bag_type
+from drivor_ros.core import files
 from drivor_ros.core.stamps import nanoseconds
 from drivor_ros.errors import BagError
 from drivor_ros.network.checkpoint import load_checkpoint
@@ -27,6 +29,7 @@ from drivor_ros.training.rig import training_rig
 from drivor_ros.training.run import Machines, train
 from drivor_ros.training.samples import Drive, SampleCache
 from drivor_ros.training.starts import starting_point
+from support import ROOT
 from support.drives import Motion, drive, save_bag
 from support.networks import TINY, arc, tiny_network
 
@@ -146,6 +149,27 @@ def test_cameras_are_warped_to_the_starts_views_where_they_cover_them(sim_bags, 
     )
     assert (warped["left"].lens, warped["left"].position) == (start.rig["left"].lens, own.position)
     assert (plain["left"].lens, warped["back"]) == (own.lens, plain["back"])
+
+
+def test_a_cut_off_or_outdated_sample_cache_is_rebuilt(sim_bags, tiny, monkeypatch):
+    cache, bag = SampleCache(SETTINGS, read_info(tiny), 2), BagLocation(sim_bags[0])
+    file = cache.file_of(bag)
+    count, data = len(Drive(file)), file.read_bytes()
+    for size in 0, 5, len(data) // 2, len(data) - 1:
+        file.write_bytes(data[:size])
+        assert len(Drive(cache.file_of(bag))) == count
+    monkeypatch.setattr("drivor_ros.training.samples.source_digest", lambda _: "other code")
+    assert cache.file_of(bag) != file
+
+
+def test_the_source_digest_covers_resizing_and_geometry(tmp_path, monkeypatch):
+    package = shutil.copytree(ROOT / "drivor_ros", tmp_path / "drivor_ros")
+    monkeypatch.setattr(files, "_PACKAGE", package)
+    digests = {files.source_digest.__wrapped__(".")}
+    for name in "network/backends/resize.py", "core/geometry.py":
+        (package / name).write_text("changed")
+        digests.add(files.source_digest.__wrapped__("."))
+    assert len(digests) == 3
 
 
 def test_a_new_scorer_is_not_trained_without_labels(tmp_path):

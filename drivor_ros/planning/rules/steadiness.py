@@ -12,7 +12,9 @@ from drivor_ros.planning.scores import COLLISION, DIRECTION, DRIVABLE_AREA, TTC
 from drivor_ros.settings.schema import Settings
 
 _SAFETY = [COLLISION, DRIVABLE_AREA, DIRECTION, TTC]
-_SAFETY_MARGINS = (0.1, 0.2, 0.2, 0.2)  # how much lower than the best candidate's each may be
+# A risk is one less a sub-score. Each may exceed the best candidate's by this factor and margin.
+_RISK_FACTORS = np.array([3.0, 5.0, 5.0, 5.0])
+_RISK_MARGINS = np.array([0.1, 0.2, 0.2, 0.2])
 _PULLING_AWAY = 1.5  # [m/s] below it, nothing is preferred
 _SPEED_COST = 0.3  # [m² for each m/s] of a change in speed, were comfort the only merit
 _TIMES = np.arange(POSE_COUNT + 1) * POSE_INTERVAL
@@ -38,8 +40,9 @@ def steadiness(ranking: Ranking, context: Context, settings: Settings) -> list[V
 
 def _as_safe(ranking: Ranking) -> Flags:
     """Which candidates are nearly as safe as the best one."""
-    scores = ranking.sub_scores[:, _SAFETY]
-    return np.asarray((scores >= scores[ranking.best] - _SAFETY_MARGINS).all(axis=1))
+    risks = 1 - ranking.sub_scores[:, _SAFETY]
+    allowed = np.minimum(risks[ranking.best] * _RISK_FACTORS, risks[ranking.best] + _RISK_MARGINS)
+    return np.asarray((risks <= allowed).all(axis=1))
 
 
 def sideways_jump(candidates: Floats, previous: PreviousPlan) -> Floats:

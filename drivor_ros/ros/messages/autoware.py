@@ -17,7 +17,7 @@ _PADDING = 0.1  # [m] between added points, all of speed 0
 
 
 def distinct_points(trajectory: Trajectory) -> Floats:
-    """Rows of time, x, y, heading, speed, acceleration and yaw rate. Never reversing."""
+    """Rows of time, x, y, heading, speed, acceleration and yaw rate."""
     motion = trajectory.speeds, trajectory.accelerations, trajectory.yaw_rates
     first, *rest = np.column_stack([trajectory.times, trajectory.poses, *motion])
     kept = [first]
@@ -31,9 +31,7 @@ def distinct_points(trajectory: Trajectory) -> Floats:
         time, x, y, heading = kept[-1][:4]
         ahead = x + _PADDING * math.cos(heading), y + _PADDING * math.sin(heading)
         kept.append(np.array([time + STEP, *ahead, heading, 0.0, 0.0, 0.0]))
-    rows = np.array(kept)
-    rows[rows[:, 4] < 0, 4:] = 0.0
-    return rows
+    return np.array(kept)
 
 
 def trajectory_message(
