@@ -18,5 +18,5 @@ float64[6] sub_scores
 # w0 ln p0 + w1 ln p1 + w2 ln p2 + ln(w3 p3 + w4 p4 + w5 p5)
 float64 total
 
-# Why the guard discarded it. Empty if it could be selected.
+# Why it was vetoed. Empty if it could be selected.
 string discarded

@@ -11,7 +11,7 @@ Candidate[] candidates
 # Index into candidates; -1 when the plan is withdrawn.
 int32 selected
 
-# "total" (the highest, as in every live re-rank), "search" or "steadiness".
+# "total" (the highest), "search" (the highest, and found by the search) or "steadiness".
 string selected_by
 
 # The last candidate is what the search found, not one of the network's own.

@@ -11,9 +11,8 @@ _LEAST_BLOCKS = 3
 
 
 def blocks_of(bags: NDArray[np.intp], times: Floats) -> NDArray[np.intp]:
-    return np.unique(np.column_stack([bags, times // BLOCK]), axis=0, return_inverse=True)[
-        1
-    ].ravel()
+    _, blocks = np.unique(np.column_stack([bags, times // BLOCK]), axis=0, return_inverse=True)
+    return blocks.ravel()
 
 
 def mean_and_margin(values: Floats, blocks: NDArray[np.intp]) -> tuple[float, float]:

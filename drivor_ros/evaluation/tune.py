@@ -52,9 +52,8 @@ def load_frames(runs: Sequence[Run]) -> ScoredFrames:
     bags = [outputs for run in runs for outputs in run.finished()]
     every = sum(outputs.count() for outputs in bags) // _MAX_FRAMES + 1
     parts = []
-    for number, piece in (
-        (n, piece) for n, outputs in enumerate(bags) for piece in outputs.pieces()
-    ):
+    pieces = ((number, piece) for number, outputs in enumerate(bags) for piece in outputs.pieces())
+    for number, piece in pieces:
         records = piece[piece["outcome"] == PLANNED][::every]
         measures = path_measures(records)
         # Safe: no collision and no near miss, and on the road if there is a map.
@@ -64,13 +63,15 @@ def load_frames(runs: Sequence[Run]) -> ScoredFrames:
             * np.nan_to_num(measures["drivable_area"], nan=1)
         )
         figures = np.dstack([measures["ade"], measures["pdms"], measures["speed"], safety])
-        columns = predictions(records), records["own"], figures[:, FIRST_CANDIDATE:]
+        frames = ScoredFrames(
+            sub_scores=predictions(records),
+            drivable=records["own"],
+            figures=figures[:, FIRST_CANDIDATE:],
+            bags=np.full(len(records), number),
+            times=records["time"],
+        )
         if (scored := np.isfinite(measures["ade"][:, BASELINE])).any():
-            parts.append(
-                ScoredFrames(*columns, np.full(len(records), number), records["time"]).subset(
-                    scored
-                )
-            )
+            parts.append(frames.subset(scored))
     if not parts:
         raise InputError("no frame is both planned and followed by 4 s of odometry")
     if len({part.drivable.shape[1] for part in parts}) > 1:

@@ -17,9 +17,8 @@ _DISCARDED_COLOUR = (110, 110, 110)
 _TILE_WIDTH = 576  # [px]
 _LAYOUT = (("front", "back"), ("left", "right"))
 _SUBPIXEL_BITS = 4
-_PLASMA = cv2.applyColorMap(np.arange(256, dtype=np.uint8)[:, None], cv2.COLORMAP_PLASMA)[
-    :, 0, ::-1
-]
+_LEVELS = np.arange(256, dtype=np.uint8)[:, None]
+_PLASMA = cv2.applyColorMap(_LEVELS, cv2.COLORMAP_PLASMA)[:, 0, ::-1]  # (256, 3) RGB
 
 
 def candidate_colours(plan: Plan, by: str = "total") -> Image:

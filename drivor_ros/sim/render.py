@@ -119,10 +119,8 @@ class Renderer:
         normals: Floats,
         colours: list[list[list[float]]],
     ) -> Image:
-        flags, homography = (
-            cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
-            to_texture @ view.pixel_to_ground,
-        )
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        homography = to_texture @ view.pixel_to_ground
         ground = cv2.warpPerspective(
             self._texture, homography, view.lens.size, None, flags, borderValue=self._grass
         )

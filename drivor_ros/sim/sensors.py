@@ -61,16 +61,12 @@ class Sensors:
     def cameras(
         self, types: Types, images: Mapping[str, Image], *, jpeg: bool
     ) -> Iterator[Published]:
+        stamp = self.world.stamp
         for name, image in images.items():
             if jpeg:
-                yield (
-                    name,
-                    sensors.jpeg_image(
-                        types, self.world.stamp, name, sensors.encode_jpeg(image, 92)
-                    ),
-                )
+                yield name, sensors.jpeg_image(types, stamp, name, sensors.encode_jpeg(image, 92))
             else:
-                yield name, sensors.raw_image(types, self.world.stamp, name, image)
+                yield name, sensors.raw_image(types, stamp, name, image)
 
     def objects(self, types: Types) -> Published:
         poses = self.world.cars[-1].poses

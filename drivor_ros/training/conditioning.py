@@ -43,17 +43,20 @@ def condition(decoder: Decoder, egos: Floats, futures: Floats, *, trained: bool 
     whiten = axes.T / (spreads + 3 * _FLOOR)[:, None]
     scale = np.diag(1 / np.maximum(egos.std(axis=0), 1.0))
 
-    def pair(layer: nn.Module, weight: Floats, bias: Floats, order: int) -> _Pair:
-        """The fixed map goes after `layer` for an order of 1, and before it for -1."""
+    def pair(layer: nn.Module, weight: Floats, bias: Floats, *, fixed_first: bool) -> _Pair:
+        def in_order(learning: nn.Module, fixed: nn.Linear) -> _Pair:
+            return _Pair(fixed, learning) if fixed_first else _Pair(learning, fixed)
+
         if trained:
             inverse = np.linalg.inv(weight)
-            layer = _Pair(*[layer, _fixed(inverse, -inverse @ bias)][::order]).merged()
-        return _Pair(*[layer.requires_grad_(True), _fixed(weight, bias)][::order])
+            layer = in_order(layer, _fixed(inverse, -inverse @ bias)).merged()
+        return in_order(layer.requires_grad_(True), _fixed(weight, bias))
 
     head, embedding = decoder.trajectory_head, decoder.candidate_embedding
-    head[-1] = pair(head[-1], axes * (spreads + _FLOOR / 10), mean, 1)
-    embedding[0] = pair(embedding[0], whiten, -whiten @ mean, -1)
-    decoder.ego_embedding = pair(decoder.ego_embedding, scale, -scale @ egos.mean(axis=0), -1)
+    head[-1] = pair(head[-1], axes * (spreads + _FLOOR / 10), mean, fixed_first=False)
+    embedding[0] = pair(embedding[0], whiten, -whiten @ mean, fixed_first=True)
+    centre = -scale @ egos.mean(axis=0)
+    decoder.ego_embedding = pair(decoder.ego_embedding, scale, centre, fixed_first=True)
 
 
 def merge_conditioning(module: nn.Module) -> None:

@@ -52,10 +52,9 @@ class Learner(LightningModule):
         """The losses by name, and what they were computed from."""
         images, ego = batch.images, batch.ego
         if self.training:
-            images, ego = (
-                grid_mask(images) if torch.rand(()) < self._recipe.grid_mask else images,
-                ego.clone(),
-            )
+            if torch.rand(()) < self._recipe.grid_mask:
+                images = grid_mask(images)
+            ego = ego.clone()
             ego[:, _ACCELERATION] += self._recipe.acceleration_noise * torch.randn_like(ego[:, :2])
         scene = self.network.encode(images)
         with torch.autocast(self.device.type, enabled=False):  # metres need all of fp32

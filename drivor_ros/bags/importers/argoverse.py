@@ -76,12 +76,9 @@ def _odometry(poses: _Poses) -> Iterator[Logged]:
     for stamp, rotation, position, rate in zip(
         stamps.tolist(), matrices, positions, rates, strict=True
     ):
-        twist = rate[:3] @ rotation, (0, 0, rate[3])
-        yield (
-            stamp,
-            ODOMETRY,
-            sensors.odometry(bag_type, stamp, FRAME, rigid(rotation, position), *twist),
-        )
+        linear, angular = rate[:3] @ rotation, (0, 0, rate[3])
+        where = rigid(rotation, position)
+        yield stamp, ODOMETRY, sensors.odometry(bag_type, stamp, FRAME, where, linear, angular)
 
 
 def _objects(log: Path, poses: _Poses) -> Iterator[Logged]:
@@ -96,12 +93,11 @@ def _objects(log: Path, poses: _Poses) -> Iterator[Logged]:
             places = transform(car, boxes["positions"][rows])[:, :2]
             headings = heading_of(car[:3, :3] @ boxes["rotations"].as_matrix()[rows])
             sizes = [boxes[f"{side}_m"][rows] for side in ("length", "width", "height")]
-            labels = boxes["track_uuid"][rows], boxes["category"][rows]
-            table, ground = (
-                np.column_stack([places, headings, *sizes]),
-                rigid(np.eye(3), (0, 0, position[2])),
-            )
-            yield stamp, "objects", detections(bag_type, stamp, FRAME, *labels, table, ground)
+            names, classes = boxes["track_uuid"][rows], boxes["category"][rows]
+            table = np.column_stack([places, headings, *sizes])
+            ground = rigid(np.eye(3), (0, 0, position[2]))
+            message = detections(bag_type, stamp, FRAME, names, classes, table, ground)
+            yield stamp, "objects", message
 
 
 def _map(log: Path, stamp: int) -> Iterator[Logged]:

@@ -107,10 +107,9 @@ def _camera(frame: LogFrame, name: str, blobs: Path) -> Camera:
         distortion = np.ravel(fields["distortion"]).tolist()
         lens = Lens(size=image.size, focal=(fx, fy), centre=(cx, cy), distortion=distortion)
     # nuPlan's merged lidar frame is the rear axle's.
-    mount = (
-        np.asarray(fields[f"sensor2lidar_{part}"]).tolist() for part in ("rotation", "translation")
-    )
-    return Camera(lens=lens, rotation=next(mount), position=next(mount))
+    rotation = np.asarray(fields["sensor2lidar_rotation"]).tolist()
+    position = np.asarray(fields["sensor2lidar_translation"]).tolist()
+    return Camera(lens=lens, rotation=rotation, position=position)
 
 
 def _odometry(frames: list[LogFrame]) -> Iterator[Logged]:
@@ -135,9 +134,9 @@ def _odometry(frames: list[LogFrame]) -> Iterator[Logged]:
         for stamp in *every, int(stamps[run[-1]]):
             time = (stamp - stamps[run[0]]) / SECOND
             place, speed = complex(position(time)), complex(velocity(time))
-            twist = (speed.real, speed.imag), (0, 0, float(heading(time, 1)))
+            linear, angular = (speed.real, speed.imag), (0, 0, float(heading(time, 1)))
             where = planar(place.real, place.imag, float(heading(time)))
-            yield stamp, ODOMETRY, sensors.odometry(bag_type, stamp, FRAME, where, *twist)
+            yield stamp, ODOMETRY, sensors.odometry(bag_type, stamp, FRAME, where, linear, angular)
 
 
 def _facts(frames: list[LogFrame]) -> Iterator[Logged]:
