@@ -38,35 +38,45 @@
     default_command: "straight"
     cameras:
       front:
-        # Image or CompressedImage; TOPIC/compressed is found too
+        # Images or video; TOPIC/compressed, /ffmpeg and /foxglove are found too
         topic: "camera/front/image"
         # CameraInfo; empty means camera_info beside the image topic
         info_topic: ""
-        # Mounting as 'ROLL PITCH YAW', in place of TF. '0 0 0' looks ahead; positive pitch looks
-        # down, positive yaw to the left [deg]
+        # A YAML file from camera_calibration, in place of that topic
+        info_file: ""
+        # Mounting as 'ROLL PITCH YAW' or as a list, in place of TF. '0 0 0' looks ahead; positive
+        # pitch looks down, positive yaw to the left [deg]
         rpy_degrees: ""
         # Whether distortion is already removed; auto looks for rect in the topic's name
         lens: "auto"
         # Bits in use in a 16-bit encoding
         bits: 16
+        # Added to its stamps [s]
+        time_offset: 0.0
       back:
         topic: "camera/back/image"
         info_topic: ""
+        info_file: ""
         rpy_degrees: ""
         lens: "auto"
         bits: 16
+        time_offset: 0.0
       left:
         topic: "camera/left/image"
         info_topic: ""
+        info_file: ""
         rpy_degrees: ""
         lens: "auto"
         bits: 16
+        time_offset: 0.0
       right:
         topic: "camera/right/image"
         info_topic: ""
+        info_file: ""
         rpy_degrees: ""
         lens: "auto"
         bits: 16
+        time_offset: 0.0
     sync:
       # Largest difference between a camera's stamp and the front camera's [s]
       tolerance: 0.06
@@ -84,6 +94,8 @@
         z: 0.0
       # The twist's frame: the child frame, as ROS specifies, or the header's
       twist_frame: "body"
+      # Ignore the twist, and derive the motion from the poses
+      twist_from_poses: false
       # Longest gap to interpolate across [s]
       max_gap: 0.3
       # A longer unexplained step in position is a localisation jump [m]
@@ -112,10 +124,39 @@
       # Fixed transforms. Optional
       static_topic: "tf_static"
     rig:
+      # Declares that cameras without calibration are the checkpoint's own
+      as_trained: false
       # A camera whose rays are all this near the training camera's is not warped [deg]
       tolerance: 2.0
       # A camera that sees less of the training camera's view is refused
       min_coverage: 0.6
+    checks:
+      # Refuse a picture that is white, black, covered or only noise
+      blank: true
+      # Refuse a picture that stays while the car moves
+      frozen: true
+      # Refuse one camera on two topics
+      duplicate: true
+      # Refuse two cameras on one topic
+      alternating: true
+      # Refuse an image whose frame or name is another camera's
+      swapped: true
+      # Refuse a colour camera that its driver compresses to grey
+      colour: true
+      # Refuse a lens whose centre or focal length cannot be right
+      calibration: true
+      # Convert odometry whose frames say NED or FRD, or else refuse it
+      ned: true
+      # Refuse odometry whose covariance says that it is lost
+      covariance: true
+      # Refuse to plan while the car backs
+      reversing: true
+      # Refuse odometry that two publishers disagree on
+      two_sources: true
+      # Refuse odometry that is at rest while all pictures move
+      stuck_odometry: true
+      # Ignore an acceleration topic that the odometry contradicts
+      acceleration: true
     guard:
       # Faster candidates are discarded [m/s]
       max_speed: 60.0

@@ -1,4 +1,6 @@
-# nuScenes bags with ROS messages and the topic names of Foxglove's converter.
+# For nuScenes as ROS bags, with the topic names of Foxglove's nuscenes2bag. For another converter
+# that writes ROS messages, `drivor doctor` finds the topics. The files of nuscenes2mcap do not
+# fit: they hold protobuf and JSON, or in its first versions ROS 1 messages inside MCAP.
 /**:
   ros__parameters:
     config_version: 1

@@ -1,16 +1,19 @@
 """Starts the planning node, and on request RViz, a bag's replay or the simulator."""
 
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from ament_index_python.packages import get_package_share_directory
 from launch import LaunchDescription
 from launch.actions import (
     DeclareLaunchArgument,
     OpaqueFunction,
+    RegisterEventHandler,
     SetEnvironmentVariable,
     Shutdown,
     UnsetEnvironmentVariable,
 )
+from launch.event_handlers import OnShutdown
 from launch_ros.actions import Node
 
 CONFIG = Path(get_package_share_directory("drivor_ros")) / "config"
@@ -25,6 +28,21 @@ ARGUMENTS = {
     "rviz": ("false", "Show the plan in RViz"),
 }
 SWITCH = ["true", "false", "True", "False"]
+
+
+def display_file(outer, namespace, actions):
+    """RViz's config for the node's namespace. Its image display throws on a relative topic."""
+    parts = [namespace] if namespace.startswith("/") else [outer, namespace]
+    prefix = "".join(f"/{part.strip('/')}" for part in parts if part.strip("/"))
+    if not prefix:
+        return str(CONFIG / "drivor.rviz")
+    folder = TemporaryDirectory(prefix="drivor-")
+    actions.append(RegisterEventHandler(OnShutdown(on_shutdown=lambda *_: folder.cleanup())))
+    text = (
+        (CONFIG / "drivor.rviz").read_text().replace("Value: /drivor/", f"Value: {prefix}/drivor/")
+    )
+    (file := Path(folder.name, "drivor.rviz")).write_text(text)
+    return str(file)
 
 
 def start(context):
@@ -52,7 +70,7 @@ def start(context):
         ending = [] if given["rviz"].lower() == "true" else Shutdown()
         actions.append(Node(**drivor, **shared, arguments=["replay", given["bag"]], on_exit=ending))
     if given["rviz"].lower() == "true":
-        display = ["-d", str(CONFIG / "drivor.rviz")]
+        display = ["-d", display_file(given.get("ros_namespace", ""), given["namespace"], actions)]
         actions.append(Node(package="rviz2", executable="rviz2", **timed, arguments=display))
     return actions
 

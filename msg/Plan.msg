@@ -8,7 +8,7 @@ geometry_msgs/Pose origin
 
 Candidate[] candidates
 
-# Index into candidates; -1 when the plan is withdrawn.
+# Index into candidates; -1 when there is nothing to follow.
 int32 selected
 
 # "total" (the highest), "search" (the highest, and found by the search) or "steadiness".
@@ -17,7 +17,8 @@ string selected_by
 # The last candidate is what the search found, not one of the network's own.
 bool last_is_searched
 
-# Why the plan is withdrawn. Otherwise empty.
+# Why there is nothing to follow. Otherwise empty. With uncalibrated cameras, the candidates are
+# still given.
 string withdrawn
 
 # The network expects even the selected candidate to cause a collision.

@@ -16,6 +16,7 @@ from hypothesis import strategies as st
 from drivor_ros.bags.reader import Bag, storage_files
 from drivor_ros.core.camera import read_rig
 from drivor_ros.errors import DrivorError
+from drivor_ros.inputs.camera_info import read_info_file
 from drivor_ros.network.checkpoint import load_checkpoint
 from drivor_ros.pipeline.configuration import load_settings
 from drivor_ros.world.map_files import read_map
@@ -34,6 +35,13 @@ OSM = """<?xml version="1.0" encoding="UTF-8"?><osm>
 <way id="5"><nd ref="1"/><nd ref="2"/></way><way id="6"><nd ref="3"/><nd ref="4"/></way>
 <relation id="7"><member role="right" ref="5"/><member role="left" ref="6"/>
 <tag k="type" v="lanelet"/></relation></osm>"""
+CALIBRATION = """image_width: 640
+image_height: 480
+camera_matrix: {rows: 3, cols: 3, data: [500, 0, 320, 0, 500, 240, 0, 0, 1]}
+distortion_model: plumb_bob
+distortion_coefficients: {rows: 1, cols: 5, data: [-0.1, 0.01, 0, 0, 0]}
+projection_matrix: {rows: 3, cols: 4, data: [480, 0, 320, 0, 0, 480, 240, 0, 0, 0, 1, 0]}
+"""
 WORDS = [
     *(b"", b"0", b"-1", b"1e999", b"9" * 400, b"NaN", b".inf", b"null", b"true", b"[]", b"{}"),
     *(b"[[]]", b'""', b'"x"', b"*a", b"&a", b"!!set", b"!!binary", b"? [a]", b"2001-13-45"),
@@ -60,6 +68,7 @@ TEXTS = {
     "car.yaml": ((ROOT / "config/autoware.yaml").read_bytes(), load_settings),
     "rig.json": ((ROOT / "config/sim_rig.json").read_bytes(), use_rig),
     "map.geojson": (json.dumps(GEOJSON).encode(), use_map),
+    "front.yaml": (CALIBRATION.encode(), read_info_file),
     "map.osm": (OSM.encode(), use_map),
 }
 

@@ -1,4 +1,4 @@
-"""The wire layout of object messages that rosbags does not know."""
+"""The wire layout of the messages that rosbags does not know."""
 
 _VISION, _AUTOWARE = "vision_msgs/msg/", "autoware_perception_msgs/msg/"
 _OBJECT = (
@@ -36,4 +36,11 @@ EXTRA_DEFINITIONS = {
     _AUTOWARE + "PredictedObject": _OBJECT.format("Predicted"),
     _AUTOWARE + "TrackedObjects": "std_msgs/Header header; TrackedObject[] objects",
     _AUTOWARE + "PredictedObjects": "std_msgs/Header header; PredictedObject[] objects",
+    "ffmpeg_image_transport_msgs/msg/FFMPEGPacket": (
+        "std_msgs/Header header; int32 width; int32 height; string encoding; uint64 pts; "
+        "uint8 flags; bool is_bigendian; uint8[] data"
+    ),
+    "foxglove_msgs/msg/CompressedVideo": (
+        "builtin_interfaces/Time timestamp; string frame_id; uint8[] data; string format"
+    ),
 }

@@ -1,6 +1,7 @@
 """A recording in any of its forms, read as a stream."""
 
 import heapq
+import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack
@@ -16,10 +17,16 @@ from drivor_ros.bags.compression import zstd
 from drivor_ros.bags.salvage import SCANNERS, Topic
 from drivor_ros.bags.storage import StorageFile
 from drivor_ros.bags.types import standard_types
+from drivor_ros.core.stamps import SECOND
 from drivor_ros.errors import BagError, first_line
 
 METADATA = "metadata.yaml"
 _ZSTD_SIGNATURE = b"\x28\xb5\x2f\xfd"
+_SPLIT_NUMBER = re.compile(r"(?<=_)(0|[1-9]\d*)(?=\.[^_]+$)")  # the 3 of drive_3.mcap.zstd
+_CONVERTERS = (
+    "For nuScenes, nuscenes2mcap's files do not fit: use a converter that writes a ROS bag, such "
+    "as Foxglove's nuscenes2bag"
+)
 _MAX_MESSAGE = 1 << 30  # [bytes] unpacked
 _IDL_SEPARATOR = "=" * 80 + "\nIDL: "
 
@@ -63,15 +70,27 @@ class Bag:
         with ExitStack() as resources:
             files = parts or storage_files(self.path)
             self._files = [StorageFile(file, resources) for file in files]
+            foreign = sorted({name for file in self._files for name in file.foreign_encodings})
+            if foreign and not any(file.counts for file in self._files):
+                raise BagError(
+                    f"{self.path} holds {' and '.join(foreign)} messages, not those of ROS 2. "
+                    + _CONVERTERS
+                )
             if all(file.damaged and not file.counts for file in self._files):
                 raise BagError(
                     f"{self.path} cannot be read: it is no recording, or is cut off or damaged "
                     "before its first whole message"
                 )
+            self._first_split = _first_split(self._files, files[0], resources)
             self._resources = resources.pop_all()
         self._files.sort(key=attrgetter("start"))
         self.counts: Counter[str] = sum((file.counts for file in self._files), Counter())
         topics = {name: topic for file in self._files for name, topic in file.topics.items()}
+        if self._first_split:
+            for name in _static_transforms(self._first_split):
+                self.counts[name] = self._first_split.counts[name]
+                topics[name] = self._first_split.topics[name]
+        self._lacks_its_start = _is_a_later_split(files) and not _static_transforms(*self._files)
         self.types = {name: topics[name].type for name in sorted(self.counts)}
         self.end = max(file.end for file in self._files)  # [ns]
         self.start = min(self._files[0].start, self.end)
@@ -90,7 +109,15 @@ class Bag:
         bad = [
             f"{topic} has messages that cannot be decoded" for topic in sorted(self._undecodable)
         ]
-        return [f"{warning}; the readable part is used" for warning in cut + bad]
+        found = [f"{warning}; the readable part is used" for warning in cut + bad]
+        if self._first_split:
+            found.append(f"The fixed transforms are taken from {self._first_split.name}")
+        elif self._lacks_its_start:
+            found.append(
+                f"{self.path.name} has no /tf_static. If it is a later file of a split recording, "
+                "that is in the first one: name their folder"
+            )
+        return found
 
     def listing(self) -> str:
         rows = (f"{name} ({kind}, {self.counts[name]})" for name, kind in self.types.items())
@@ -98,6 +125,10 @@ class Bag:
 
     def messages(self, topics: Collection[str]) -> Iterator[Message]:
         """In the order of logging."""
+        if self._first_split:
+            borrowed = [name for name in _static_transforms(self._first_split) if name in topics]
+            for message in self._decode(self._first_split, borrowed):
+                yield message._replace(time=self.start)
         streams = [self._decode(file, topics) for file in self._files]
         # Splits follow each other, and opening them all at once would cost memory.
         group: list[Iterator[Message]] = []
@@ -134,6 +165,27 @@ class Bag:
                 f"{first_line(error)}"
             ) from error
         return store
+
+
+def _is_a_later_split(files: Sequence[Path]) -> bool:
+    number = _SPLIT_NUMBER.search(files[0].name)
+    return len(files) == 1 and number is not None and int(number[0]) > 0
+
+
+def _static_transforms(*files: StorageFile) -> list[str]:
+    return [name for file in files for name in file.counts if name.endswith("/tf_static")]
+
+
+def _first_split(
+    files: Sequence[StorageFile], path: Path, resources: ExitStack
+) -> StorageFile | None:
+    """The file with the /tf_static that `files` lack, which a recorder writes only once."""
+    first = path.with_name(_SPLIT_NUMBER.sub("0", path.name))
+    if _static_transforms(*files) or first == path or not first.is_file():
+        return None
+    found = StorageFile(first, resources)
+    is_earlier = found.end <= min(file.start for file in files) + SECOND
+    return found if is_earlier and _static_transforms(found) else None
 
 
 @lru_cache(maxsize=256)

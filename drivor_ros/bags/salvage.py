@@ -4,7 +4,8 @@ import io
 import sqlite3
 import struct
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
+from itertools import islice
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -47,6 +48,17 @@ def _scan_mcap(path: Path) -> Iterator[Record]:
                 topics[record.id] = Topic(record.topic, schema.name, schema.data.decode())
             elif isinstance(record, records.Message) and record.channel_id in topics:
                 yield Record(topics[record.channel_id], record.log_time, record.data)
+
+
+def mcap_encodings(path: Path) -> set[str]:
+    """Of the first channels that can be read. MCAP also holds protobuf, JSON and ROS 1."""
+    encodings = set()
+    with path.open("rb") as file, suppress(Exception):  # the damage, if any
+        read_magic(ReadDataStream(file))
+        for record in islice(_mcap_records(file, path.stat().st_size), 2000):
+            if isinstance(record, records.Channel):
+                encodings.add(record.message_encoding)
+    return encodings
 
 
 def _mcap_records(file: BinaryIO, size: int) -> Iterator[records.McapRecord]:

@@ -12,8 +12,10 @@ from typing import Any
 from rosbags import rosbag1, rosbag2
 
 from drivor_ros.bags.compression import zstd
-from drivor_ros.bags.salvage import SCANNERS, Record, Topic
+from drivor_ros.bags.salvage import SCANNERS, Record, Topic, mcap_encodings
 from drivor_ros.errors import BagError
+
+_FOREIGN_ENCODINGS = {"protobuf", "json", "flatbuffer", "cbor", "msgpack", "ros1"}
 
 
 class StorageFile:
@@ -34,6 +36,9 @@ class StorageFile:
             self._open(resources.enter_context((rosbag1 if self.is_ros1 else rosbag2).Reader(path)))
         except Exception:  # a damaged file can make rosbags raise anything
             self._survey()
+        self.foreign_encodings: set[str] = set()  # of a file without any message for ROS
+        if not self.counts and path.suffix == ".mcap":
+            self.foreign_encodings = mcap_encodings(path) & _FOREIGN_ENCODINGS
 
     def records(self, topics: Collection[str]) -> Iterator[Record]:
         if self._reader is None:

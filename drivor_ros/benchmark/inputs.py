@@ -1,9 +1,9 @@
 """Four messages to images of the network's size on the CPU, for each kind of camera."""
 
 import io
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
-from itertools import product
+from itertools import count, product
 from typing import Any
 
 import cv2
@@ -15,15 +15,18 @@ from drivor_ros.benchmark.timing import repeated
 from drivor_ros.core.arrays import Image
 from drivor_ros.core.camera import NUPLAN_RIG, Lens
 from drivor_ros.core.observation import CAMERAS, Command
+from drivor_ros.core.stamps import SECOND
 from drivor_ros.inputs.calibration import Calibration
 from drivor_ros.inputs.capture import Capture
+from drivor_ros.inputs.checks.glance import Glance
+from drivor_ros.inputs.checks.pictures import PictureChecks
 from drivor_ros.inputs.ego import EgoState
 from drivor_ros.inputs.observer import Observer
 from drivor_ros.network.architecture import Architecture
 from drivor_ros.network.backends.resize import as_tensor, resize
 from drivor_ros.network.parity import probe
 from drivor_ros.ros.messages import sensors
-from drivor_ros.settings.schema import Settings
+from drivor_ros.settings.schema import Checks, Settings
 
 SIZES = ((640, 480), (1280, 720), (1920, 1080), (2880, 1860), (3840, 2160))
 _TARGET = Architecture().image_size
@@ -44,7 +47,25 @@ def measure_inputs(frames: int, sizes: tuple[tuple[int, int], ...] = SIZES) -> d
             result["{}x{} {}".format(*size, encoding)] = {
                 name: round(repeated(way, frames)["p50_ms"], 1) for name, way in ways.items()
             }
+        result["{}x{} checks".format(*size)] = {
+            "pictures_ms": round(repeated(_checks(images), 10 * frames)["p50_ms"], 2)
+        }
     return result
+
+
+def _checks(images: Mapping[str, Image]) -> Callable[[], object]:
+    """On the same pictures, a little further on in each frame, as the car drives."""
+    checks, numbers = PictureChecks(Checks(), CAMERAS), count()
+    wide = {name: np.hstack([image, image]) for name, image in images.items()}
+    width = images["front"].shape[1]
+
+    def check() -> object:
+        number = next(numbers)
+        left, stamp = number * width // 50 % width, number * SECOND // 10
+        glances = {name: Glance.of(wide[name][:, left : left + width], stamp) for name in wide}
+        return checks.update(glances, stamp, _EGO)
+
+    return check
 
 
 def _message(image: Image, encoding: str) -> Any:
@@ -67,10 +88,11 @@ def _ours(messages: dict[str, Any], size: tuple[int, int] | None) -> Callable[[]
         name: Calibration(lens, camera.rotation if lens else None)
         for name, camera in NUPLAN_RIG.items()
     }
-    capture = Capture(0, messages, calibrations, _EGO, Command.STRAIGHT, "", 0, np.eye(4))
+    stamps = dict.fromkeys(messages, 0)
+    capture = Capture(0, messages, calibrations, _EGO, Command.STRAIGHT, "", 0, np.eye(4), stamps)
     observer = Observer(Settings(), NUPLAN_RIG, _TARGET)
     return lambda: [
-        resize(as_tensor(image), _TARGET) for image in observer.observe(capture).images.values()
+        resize(as_tensor(image), _TARGET) for image in observer.observe(capture)[0].images.values()
     ]
 
 

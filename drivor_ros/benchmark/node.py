@@ -77,6 +77,7 @@ def measure_node(
         time.sleep(_DRIVERS_START)
         words = ["node", "--checkpoint", checkpoint, *network, "--ros-args", "--log-level", "fatal"]
         words += ["-r", f"__ns:={sensor.NAMESPACE}"]
+        words += ["-p", "rig.as_trained:=true"]
         if patient:
             words += ["-p", "max_plan_age:=60.0"]
         launched, listener = time.time_ns(), _Listener(node)

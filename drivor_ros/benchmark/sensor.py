@@ -23,8 +23,10 @@ _SPEED = 5.0  # [m/s]
 def main(role: str, seconds: float) -> None:
     is_camera = role != "odometry"
     period, start = SECOND // (10 if is_camera else 50), time.time_ns()
-    pixels = np.random.default_rng(0).integers(0, 255, (1080, 1920, 3), np.uint8)
-    image = sensors.raw_image(ros_type, 0, role, pixels)
+    random = np.random.default_rng(list(role.encode()))
+    blocks = random.integers(0, 255, (9, 16, 3), np.uint8)
+    image = sensors.raw_image(ros_type, 0, role, np.kron(blocks, np.ones((120, 120, 1), np.uint8)))
+    pixels = np.frombuffer(image.data, np.uint8).reshape(1080, 1920, 3)
     kind = type(image) if is_camera else ros_type("nav_msgs/msg/Odometry")
     with ros_node(f"{role}_driver") as node, suppress(KeyboardInterrupt):
         topic = f"{NAMESPACE}/camera/{role}/image" if is_camera else f"{NAMESPACE}/odom"
@@ -33,6 +35,8 @@ def main(role: str, seconds: float) -> None:
             stamp = now - now % period + period  # one trigger for all the cameras
             time.sleep((stamp - now) / SECOND)
             if is_camera:
+                row, column = random.integers(0, 960), random.integers(0, 1800)
+                pixels[row : row + 120, column : column + 120] = random.integers(0, 255, 3)  # alive
                 message, image.header.stamp = image, basic.time(ros_type, stamp)
             else:
                 where = planar(_SPEED * (stamp - start) / SECOND, 0, 0)

@@ -1,13 +1,15 @@
-"""Say what is missing or wrong in a bag or the live graph, and write a starting config."""
+"""Say what is missing or wrong in a bag or the live graph, and write a config."""
 
 import textwrap
 from argparse import ArgumentParser, Namespace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from drivor_ros.cli import options
 
 if TYPE_CHECKING:
+    from drivor_ros.core.arrays import Image
     from drivor_ros.doctor.survey import Survey
+    from drivor_ros.pipeline.status import Status
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -15,44 +17,85 @@ def add_arguments(parser: ArgumentParser) -> None:
     options.add_config(parser)
     parser.add_argument("--checkpoint", help="whose cameras to compare with (default: nav1)")
     parser.add_argument("--duration", type=options.positive, default=4.0, help="to examine [s]")
-    parser.add_argument("--out", type=options.path, default="drivor.yaml", help="config to write")
-    parser.add_argument("--force", action="store_true", help="replace that file")
+    parser.add_argument(
+        "--out", type=options.path, default="drivor.yaml", help="and a .png beside it"
+    )
+    parser.add_argument("--force", action="store_true", help="replace those files")
 
 
 def run(arguments: Namespace) -> int:
-    from drivor_ros.core.problems import Severity
-    from drivor_ros.doctor.examine import examine
-    from drivor_ros.doctor.guess import guess_settings
+    from drivor_ros.doctor.bring_up import bring_up
     from drivor_ros.network.info import read_info
+
+    settings = options.settings(arguments)
+    map_warnings = _read_the_map(settings.map.file, settings.map.projection)
+    survey = _survey(arguments)
+    checkpoint = read_info(settings.checkpoint)
+    findings = bring_up(survey, settings, checkpoint, has_config=bool(arguments.config))
+    for status in findings.examination.statuses:
+        _print_status(status)
+    for note in *survey.notes, *map_warnings:
+        print(f"NOTE  {_indented(note + '.').lstrip()}")
+    print()
+    changes = findings.changes | ({"use_sim_time": True} if survey.simulated_time else {})
+    _write_config(arguments, changes)
+    if findings.examination.picture is not None:
+        _write_picture(arguments, findings.examination.picture)
+    return int(findings.examination.has_errors)
+
+
+def _print_status(status: "Status") -> None:
+    figures = ", ".join(f"{key} {value}" for key, value in status.values.items())
+    lines = [*(map(str, status.problems) if status.problems else [status.healthy]), figures]
+    print(f"{status.severity.name:5} {status.name}")
+    for line in filter(None, lines):
+        print(_indented(line))
+
+
+def _indented(text: str) -> str:
+    lines = textwrap.fill(text, 92, break_long_words=False, break_on_hyphens=False)
+    return textwrap.indent(lines, " " * 6)
+
+
+def _read_the_map(file: str, projection: str) -> list[str]:
+    if not file:
+        return []
+    from drivor_ros.world.map_files import read_map
+
+    return read_map(options.path(file), projection).warnings
+
+
+def _write_config(arguments: Namespace, changes: dict[str, Any]) -> None:
     from drivor_ros.settings.file import write_config
     from drivor_ros.settings.sources import merge
 
-    settings = options.settings(arguments)
-    checkpoint = read_info(settings.checkpoint)
-    survey = _survey(arguments)
-    changes = guess_settings(survey, settings, checkpoint.rig)
-    statuses = examine(survey, settings.updated(changes), checkpoint)
-    for status in statuses:
-        figures = ", ".join(f"{key} {value}" for key, value in status.values.items())
-        lines = [*(map(str, status.problems) if status.problems else [status.healthy]), figures]
-        print(f"{status.severity.name:5} {status.name}")
-        for line in filter(None, lines):
-            print(textwrap.indent(textwrap.fill(line, 92, break_long_words=False), " " * 6))
-    for note in survey.notes:
-        print(f"NOTE  {note}.")
-
-    values = merge([*options.sources(arguments), changes])
-    if survey.simulated_time:
-        values["use_sim_time"] = True
+    given = merge(options.sources(arguments))
+    changes = {name: value for name, value in changes.items() if given.get(name) != value}
+    if changes:
+        print(f"{arguments.config} would need these settings:" if arguments.config else "Found:")
+        print("".join(f"      {name}: {value}\n" for name, value in changes.items()))
     if arguments.config and not changes:
-        print(f"\n{arguments.config} needs no other topics.")
+        print(f"No other settings were found for {arguments.config}.")
     elif arguments.out.exists() and not arguments.force:
-        print(f"\n{arguments.out} exists, so no config was written; pass --out or --force.")
+        print(f"{arguments.out} exists, so no config was written; pass --out or --force.")
     else:
         comment = "A starting point from `drivor doctor`. Check it: docs/vehicle.md says how."
-        write_config(arguments.out, values, comment, overwrite=arguments.force)
-        print(f"\nWrote {arguments.out}: use it as config:={arguments.out} or --config.")
-    return int(any(status.severity == Severity.ERROR for status in statuses))
+        write_config(arguments.out, given | changes, comment, overwrite=arguments.force)
+        print(f"Wrote {arguments.out}: use it as config:={arguments.out} or --config.")
+
+
+def _write_picture(arguments: Namespace, picture: "Image") -> None:
+    import PIL.Image
+
+    from drivor_ros.core.files import atomic_write
+
+    file = arguments.out.with_name(f"{arguments.out.stem}.png")
+    if file.exists() and not arguments.force:
+        print(f"{file} exists, so no picture was written; pass --out or --force.")
+        return
+    with atomic_write(file, overwrite=arguments.force) as scratch:
+        PIL.Image.fromarray(picture).save(scratch, "PNG")
+    print(f"Wrote {file}: the views as the network gets them. Check that each is in its place.")
 
 
 def _survey(arguments: Namespace) -> "Survey":

@@ -7,7 +7,7 @@ from typing import Any
 
 from drivor_ros.cli import options
 
-_MAX_EPISODES, _MAX_SECONDS = 1_000_000, 120
+_MAX_EPISODES, _MAX_SECONDS, _MAX_DENSITY = 1_000_000, 120, 100
 
 
 def seeds(text: str) -> range:
@@ -24,6 +24,12 @@ def seconds(text: str) -> float:
     return float(text)
 
 
+def density(text: str) -> float:
+    if not 0 <= float(text) <= _MAX_DENSITY:
+        raise ArgumentTypeError(f"the density lies from 0 to {_MAX_DENSITY}")
+    return float(text)
+
+
 def add_arguments(parser: ArgumentParser) -> None:
     actions = parser.add_subparsers(metavar="ACTION", required=True)
     record = actions.add_parser("record", help="the expert's drives, as bags with objects and map")
@@ -34,7 +40,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     drive = actions.add_parser("drive", help="seeded closed-loop episodes, without ROS")
     drivers = "planner", "blind", "expert", "constant-velocity"
     drive.add_argument("--driver", choices=drivers, default="planner", help="blind sees grey")
-    drive.add_argument("--uncalibrated", action="store_true", help="withhold the calibration")
+    drive.add_argument("--uncalibrated", action="store_true", help="drive without calibration")
     drive.add_argument("--json", action="store_true")
     options.add_network(drive, default="demo")
     drive.set_defaults(action=_drive)
@@ -43,7 +49,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     for action in record, drive, node:
         action.add_argument("--seeds", type=seeds, default=range(10), metavar="A:B", help="0:10")
         action.add_argument("--seconds", type=seconds, default=20.0, help="of each episode")
-        action.add_argument("--density", type=options.positive, default=1.0, help="of the traffic")
+        action.add_argument(
+            "--density", type=density, default=1.0, help="of the traffic; 0 is none"
+        )
         action.add_argument("--rig", type=options.path, help="cameras, as config/sim_rig.json")
     for action in record, drive:
         action.add_argument("--workers", type=options.count, help="processes (default: the cores)")

@@ -6,6 +6,7 @@ from typing import Any, Literal, Self
 
 import cv2
 import numpy as np
+from numpy.typing import ArrayLike
 from pydantic import (
     BaseModel,
     ConfigDict,
@@ -113,6 +114,13 @@ def optical_rotation(roll: float, pitch: float, yaw: float) -> Floats:
     """Optical frame to vehicle, for a camera turned by these degrees. Positive pitch looks down."""
     body: Floats = Rotation.from_euler("xyz", [roll, pitch, yaw], degrees=True).as_matrix()
     return body @ _OPTICAL_TO_BODY
+
+
+def body_angles(rotation: ArrayLike) -> Floats:
+    """The inverse of `optical_rotation`: roll, pitch and yaw in degrees."""
+    return Rotation.from_matrix(np.asarray(rotation) @ _OPTICAL_TO_BODY.T).as_euler(
+        "xyz", degrees=True
+    )
 
 
 def read_rig(path: Path) -> dict[str, Camera]:

@@ -16,10 +16,13 @@ class Severity(IntEnum):
 
 
 class Cause(Enum):
-    def __init__(self, severity: Severity, title: str, remedy: str) -> None:
+    def __init__(self, severity: Severity, title: str, remedy: str, check: str = "") -> None:
+        """`check` is the setting, among `checks`, that switches this one off."""
         self.severity = severity
         self.title = title
         self.remedy = remedy
+        if check:
+            self.remedy += f" For a bench test, set `checks.{check}` to false."
 
     # Why there is no plan.
     STARTING = (
@@ -44,21 +47,86 @@ class Cause(Enum):
     OUT_OF_STEP = (
         Severity.ERROR,
         "Inputs out of step",
-        "Stamp all sensors from one clock, or raise `sync.tolerance`.",
+        "Stamp all sensors from one clock, set `cameras.*.time_offset`, or raise `sync.tolerance`.",
     )
     FUTURE_STAMP = (
         Severity.ERROR,
         "Stamp from the future",
-        "Synchronise the computers' clocks. With `use_sim_time`, something must publish /clock.",
+        "Synchronise the clocks, or set `cameras.*.time_offset`, which `drivor doctor` measures. "
+        "With `use_sim_time`, something must publish /clock.",
     )
     OLD_STAMP = (
         Severity.ERROR,
         "Old stamps",
         "For a bag or a simulator, set `use_sim_time` and publish /clock. On a vehicle, "
-        "synchronise the clocks and check the camera's delay.",
+        "synchronise the clocks or set `cameras.*.time_offset`, and check the camera's delay.",
     )
     TIME_WENT_BACK = (Severity.WARN, "Time went back", "Planning resumes by itself.")
     BAD_IMAGE = (Severity.ERROR, "Image refused", "Check that camera's driver and encoding.")
+    VIDEO_INTERRUPTED = (
+        Severity.ERROR,
+        "Video interrupted",
+        "Planning resumes at the next keyframe. Publish reliably, with several keyframes a second.",
+    )
+    COLOUR_LOST = (
+        Severity.ERROR,
+        "Colour lost in compression",
+        "image_transport turns Bayer and YUV images grey in JPEG. Have the driver publish rgb8 or "
+        "bgr8, set its transport's format to png, or use the raw topic.",
+        "colour",
+    )
+    BLANK_IMAGE = (
+        Severity.ERROR,
+        "Camera sees nothing",
+        "Check its lens cap, exposure, cable and decoder.",
+        "blank",
+    )
+    FROZEN_IMAGE = (Severity.ERROR, "Camera frozen", "Restart its driver.", "frozen")
+    DUPLICATE_CAMERA = (
+        Severity.ERROR,
+        "Same camera twice",
+        "Give each driver its own device, and check the remappings.",
+        "duplicate",
+    )
+    ALTERNATING_CAMERAS = (
+        Severity.ERROR,
+        "Two cameras on one topic",
+        "Give each driver its own topic; `ros2 topic info -v` lists the publishers.",
+        "alternating",
+    )
+    SWAPPED_CAMERAS = (
+        Severity.ERROR,
+        "Cameras swapped",
+        "Correct the topics in the config. If the names are right and TF is mirrored, as in "
+        "Autoware's CARLA kit, go by the names and set `cameras.*.rpy_degrees`.",
+        "swapped",
+    )
+    IMPLAUSIBLE_LENS = (
+        Severity.ERROR,
+        "Calibration implausible",
+        "K must be in pixels of the CameraInfo's own width and height, before any binning. "
+        "Calibrate again, or correct that size.",
+        "calibration",
+    )
+    NARROW_LENS = (
+        Severity.ERROR,
+        "Lens too narrow",
+        "Fit a wider one, or train on this one. `rig.min_coverage` is the limit.",
+    )
+    BODY_AXES = (
+        Severity.ERROR,
+        "Camera frame not optical",
+        "Stamp the image and its CameraInfo with the optical frame (z forward, x right), or set "
+        "the camera's `rpy_degrees`.",
+    )
+    UNCALIBRATED = (
+        Severity.ERROR,
+        "Camera not calibrated",
+        "The node publishes no path until it is. Give the lens as CameraInfo or as "
+        "`cameras.*.info_file`, and the mounting on /tf_static or as `cameras.*.rpy_degrees`. If "
+        "these are the very cameras that the checkpoint was trained on, set `rig.as_trained` to "
+        "true.",
+    )
     BAD_CALIBRATION = (
         Severity.ERROR,
         "Calibration refused",
@@ -67,10 +135,46 @@ class Cause(Enum):
     LOW_COVERAGE = (
         Severity.ERROR,
         "Camera looks elsewhere",
-        "Check for swapped topics, and that the image's frame in TF is optical (z forward); "
-        "or set the camera's `rpy_degrees`.",
+        "Check for swapped topics, and its mounting in TF or `rpy_degrees`. `rig.min_coverage` is "
+        "the limit.",
     )
     BAD_ODOMETRY = (Severity.ERROR, "Odometry refused", "Check the localisation.")
+    NED_ODOMETRY = (
+        Severity.ERROR,
+        "Odometry in NED",
+        "Publish it with z up and y left, or name its frames as REP 103 does, such as odom_ned "
+        "and base_link_frd: those are converted.",
+        "ned",
+    )
+    LOCALISATION_LOST = (
+        Severity.ERROR,
+        "Localisation lost",
+        "Initialise it again. A source that does not know its covariance must send 0 or -1.",
+        "covariance",
+    )
+    REVERSING = (
+        Severity.ERROR,
+        "The car is reversing",
+        "The network drives forwards only. If the car is not, the odometry's x axis is backwards.",
+        "reversing",
+    )
+    TWO_ODOMETRIES = (
+        Severity.ERROR,
+        "Two publishers of odometry",
+        "Stop one, or give it its own topic; `ros2 topic info -v` lists them.",
+        "two_sources",
+    )
+    STUCK_ODOMETRY = (
+        Severity.ERROR,
+        "Odometry frozen",
+        "Restart the localisation.",
+        "stuck_odometry",
+    )
+    NO_TWIST = (
+        Severity.ERROR,
+        "Odometry without a twist",
+        "Set `odometry.twist_from_poses` to true.",
+    )
     ODOMETRY_GAP = (
         Severity.ERROR,
         "No odometry at the capture time",
@@ -85,7 +189,7 @@ class Cause(Enum):
         Severity.ERROR,
         "Twist disagrees with the poses",
         "Fill in linear and angular twist, in m/s and rad/s, with x forward; check "
-        "`odometry.twist_frame` and `odometry.offset.x`.",
+        "`odometry.twist_frame` and `odometry.offset.x`; or set `odometry.twist_from_poses`.",
     )
     LOCALISATION_JUMP = (
         Severity.WARN,
@@ -148,10 +252,16 @@ class Cause(Enum):
         "Repeat a command within `command.timeout` for as long as it holds.",
     )
     BAD_COMMAND = (Severity.WARN, "Command refused", "The last valid one holds until it expires.")
-    UNCALIBRATED = (
+    ODOMETRY_IN_DOUBT = (
         Severity.WARN,
-        "Camera not calibrated",
-        "Publish its CameraInfo, and its mounting on /tf_static or as `rpy_degrees`.",
+        "Odometry may be frozen",
+        "If this is not passing traffic, restart the localisation.",
+        "stuck_odometry",
+    )
+    OFF_THE_AXLE = (
+        Severity.WARN,
+        "Odometry not at the rear axle",
+        "Set `odometry.offset.x`.",
     )
     MOUNTED_ELSEWHERE = (
         Severity.WARN,
@@ -169,6 +279,7 @@ class Cause(Enum):
         Severity.WARN,
         "Acceleration topic not used",
         "It is derived from odometry meanwhile. Check its publisher.",
+        "acceleration",
     )
     SIMULATOR_ONLY = (
         Severity.WARN,
@@ -198,10 +309,6 @@ class Cause(Enum):
         "Check that it is this place's map, and `map.frame` and `map.projection`.",
     )
 
-    @classmethod
-    def titled(cls, title: str) -> "Cause":
-        return next(cause for cause in cls if cause.title == title)
-
 
 @dataclass(frozen=True)
 class Problem:
@@ -226,3 +333,7 @@ class Refusal(InputError):
     def __init__(self, cause: Cause, detail: str) -> None:
         self.problem = Problem(cause, detail)
         super().__init__(str(self.problem))
+
+    @classmethod
+    def of(cls, problem: Problem) -> "Refusal":
+        return cls(problem.cause, problem.detail)

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from drivor_ros.core.files import atomic_write
+from drivor_ros.core.files import atomic_write, sha256_of
 from drivor_ros.errors import DrivorError
 
 FORMAT_VERSION = 2
@@ -72,9 +72,10 @@ def read_manifest(folder: Path, kind: str) -> Facts:
     return manifest
 
 
-def predates_run(file: Path, folder: Path) -> bool:
-    """Version 1 kept no hash of some inputs. Their dates tell whether they have changed."""
-    return file.stat().st_mtime <= (folder / MANIFEST).stat().st_mtime
+def hashes_if_unchanged(files: Mapping[str, Path], folder: Path) -> dict[str, str]:
+    """Version 1 kept no hashes. Those of the files that are older than its run are still right."""
+    begun = (folder / MANIFEST).stat().st_mtime
+    return {name: sha256_of(file) for name, file in files.items() if file.stat().st_mtime <= begun}
 
 
 def _as_json(facts: Facts) -> Facts:

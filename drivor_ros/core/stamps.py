@@ -1,4 +1,4 @@
-"""Times are whole nanoseconds: a float loses microseconds at today's epoch."""
+"""A message's time and frame. Times are whole nanoseconds: a float would lose microseconds."""
 
 from typing import Any
 
@@ -10,5 +10,11 @@ def nanoseconds(seconds: float) -> int:
 
 
 def stamp_of(message: Any) -> int:
-    stamp = message.header.stamp
+    # Foxglove's messages have no header.
+    stamp = message.header.stamp if hasattr(message, "header") else message.timestamp
     return int(stamp.sec) * SECOND + int(stamp.nanosec)
+
+
+def frame_of(message: Any) -> str:
+    frame = message.header.frame_id if hasattr(message, "header") else message.frame_id
+    return str(frame).lstrip("/")

@@ -7,21 +7,16 @@ from typing import Any
 import numpy as np
 
 from drivor_ros.core.camera import Camera
-from drivor_ros.core.stamps import stamp_of
+from drivor_ros.core.stamps import frame_of, stamp_of
 from drivor_ros.doctor.survey import Survey, is_input
+from drivor_ros.doctor.topics import match_topics
 from drivor_ros.inputs import channels
+from drivor_ros.inputs.axes import upright_twin
+from drivor_ros.inputs.naming import directions_in, says_the_opposite
 from drivor_ros.inputs.transforms import TransformTree
 from drivor_ros.settings.schema import CameraSettings, Settings
 
 _MAX_ANGLE = np.radians(40)  # between a camera and the training one that it stands for
-_SYNONYMS = {
-    "rear": "back",
-    "forward": "front",
-    "f": "front",
-    "b": "back",
-    "l": "left",
-    "r": "right",
-}
 # The direction words in a topic's name, the best first.
 _DIRECTIONS = {
     "front": [{"front"}],
@@ -34,11 +29,8 @@ _NOT_COLOUR = re.compile(r"depth|disparity|mask|seg|debug|infra|annot", re.IGNOR
 
 def guess_settings(survey: Survey, settings: Settings, rig: Mapping[str, Camera]) -> dict[str, Any]:
     """Changes to `settings`, for the inputs that it does not find. Doubts go into the notes."""
-    missing = {
-        channel.role
-        for channel in channels.channels(settings, list(rig))
-        if survey.types.get(channel.find(survey.types) or "") not in channel.types
-    }
+    topics, _ = match_topics(survey, settings, list(rig))
+    missing = {each.role for each in channels.channels(settings, list(rig))} - topics.keys()
     changes: dict[str, Any] = {}
     odometry = channels.Channel("", settings.odometry.topic, ()).full_name()
     if channels.ODOMETRY in missing and (found := survey.topics([channels.ODOMETRY_TYPE])):
@@ -51,28 +43,58 @@ def guess_settings(survey: Survey, settings: Settings, rig: Mapping[str, Camera]
         if role in missing and (found := [t for t in survey.topics([kind]) if is_input(t, kind)]):
             survey.notes.append(f"If {' or '.join(found)} is the {role}, set `{role}.topic` to it")
 
-    free = [
+    taken = {topics[name] for name in rig if name in topics}
+    free = [topic for topic in colour_cameras(survey) if topic not in taken]
+    axes = _optical_axes(survey, free, odometry)
+    for name in (name for name in rig if name in missing):
+        topic = _choose_camera(name, rig[name], free, axes, survey.notes)
+        if topic is None:
+            continue
+        free.remove(topic)
+        changes[f"cameras.{name}.topic"] = topic
+        info, beside = _info_topic(survey, topic), CameraSettings(topic=topic).calibration_topic
+        if info and (info != beside or settings.cameras[name].info_topic):
+            changes[f"cameras.{name}.info_topic"] = info
+    return changes
+
+
+def colour_cameras(survey: Survey) -> list[str]:
+    """One topic for each, although image_transport offers several."""
+    topics = [
         topic
         for topic in survey.topics(channels.IMAGE_TYPES)
         if is_input(topic, survey.types[topic]) and not _NOT_COLOUR.search(topic)
     ]
-    axes = _optical_axes(survey, free, odometry)
-    for name in (name for name in rig if name in missing):
-        topic = _by_geometry(axes, rig[name]) or _by_name([t for t in free if t not in axes], name)
-        if topic is None:
-            continue
-        changes[f"cameras.{name}.topic"] = topic
-        info = _info_topic(survey, topic)
-        if info and info != CameraSettings(topic=topic).calibration_topic:
-            changes[f"cameras.{name}.info_topic"] = info
-        if topic not in axes:
-            survey.notes.append(f"{topic} is taken as {name} by its name alone: check the view")
-    return changes
+    return [topic for topic in topics if topic.rpartition("/")[0] not in topics]
+
+
+def _choose_camera(
+    name: str, target: Camera, free: list[str], axes: Mapping[str, Any], notes: list[str]
+) -> str | None:
+    by_geometry = _by_geometry({topic: axes[topic] for topic in free if topic in axes}, target)
+    if by_geometry and not says_the_opposite(by_geometry, name):
+        return by_geometry
+    by_name = _by_name(free, name)
+    mirrored = {topic: axes[topic] * (1, -1, 1) for topic in axes if topic == by_name}
+    if _by_geometry(mirrored, target):
+        # The examination then refuses it, until its mounting is given.
+        notes.append(
+            f"{by_name} is taken as {name}, although TF shows it on the other side. If TF is "
+            f"mirrored, as in Autoware's CARLA kit, give its true mounting as "
+            f"`cameras.{name}.rpy_degrees`"
+        )
+        return by_name
+    if by_geometry:
+        notes.append(f"TF shows {by_geometry} as {name}, against its name: check the picture")
+        return by_geometry
+    if by_name := _by_name([topic for topic in free if topic not in axes], name):
+        notes.append(f"{by_name} is taken as {name} by its name alone: check the picture")
+    return by_name
 
 
 def _frame(survey: Survey, topic: str | None) -> str:
     message = next(survey.messages(topic or ""), None)
-    return message.header.frame_id if message else ""
+    return frame_of(message) if message else ""
 
 
 def _info_topic(survey: Survey, image_topic: str) -> str | None:
@@ -93,7 +115,7 @@ def _optical_axes(survey: Survey, topics: list[str], odometry: str) -> dict[str,
     axes = {}
     for topic in topics:
         frame = _frame(survey, _info_topic(survey, topic)) or _frame(survey, topic)
-        mount = tree.lookup(state.child_frame_id, frame, stamp_of(state))
+        mount = tree.lookup(upright_twin(state.child_frame_id, "_frd")[0], frame, stamp_of(state))
         if mount is not None and abs(mount[2, 2]) < 0.7:  # else the frame is not an optical one
             axes[topic] = mount[:3, 2]
     return axes
@@ -107,8 +129,5 @@ def _by_geometry(axes: Mapping[str, Any], target: Camera) -> str | None:
 
 
 def _by_name(topics: list[str], name: str) -> str | None:
-    def directions(topic: str) -> set[str]:
-        words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+", topic)
-        return {_SYNONYMS.get(word.lower(), word.lower()) for word in words} & _DIRECTIONS.keys()
-
-    return next((t for words in _DIRECTIONS[name] for t in topics if directions(t) == words), None)
+    ranked = (t for words in _DIRECTIONS[name] for t in topics if directions_in(t) == words)
+    return next(ranked, None)

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any, NamedTuple
 
 from drivor_ros.bags.playback import play
@@ -18,6 +19,7 @@ INPUT_TYPES = {
     channels.ROUTE_TYPE,
 }
 _MAX_BYTES = 1 << 30  # of images held
+_MAX_ODOMETRY = 15_000  # messages of each topic: five minutes at 50 Hz
 
 
 class Heard(NamedTuple):
@@ -32,6 +34,8 @@ class Survey:
     heard: list[Heard] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     simulated_time: bool = False
+    # Of a bag, by topic: more than was heard, since only a bend shows where the axle is.
+    later_odometry: dict[str, list[Any]] = field(default_factory=dict)
     _bytes: int = 0
 
     @property
@@ -45,6 +49,9 @@ class Survey:
 
     def topics(self, types: Collection[str]) -> list[str]:
         return sorted(topic for topic, kind in self.types.items() if kind in types)
+
+    def odometry(self, topic: str) -> list[Any]:
+        return self.later_odometry.get(topic) or list(self.messages(topic))
 
     def messages(self, topic: str) -> Iterator[Any]:
         return (heard.message for heard in self.heard if heard.topic == topic)
@@ -71,5 +78,8 @@ def survey_bag(bag: Bag, duration: float) -> Survey:
         if survey.full or (end is not None and now > end):
             break
         survey.add(topic, message, now)
+    for topic in odometry:
+        messages = islice(bag.messages([topic]), _MAX_ODOMETRY)
+        survey.later_odometry[topic] = [message.content for message in messages]
     survey.notes += bag.warnings
     return survey

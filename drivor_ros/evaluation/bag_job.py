@@ -10,7 +10,7 @@ import numpy as np
 from tqdm import tqdm
 
 from drivor_ros.core.observation import POSE_COUNT
-from drivor_ros.core.problems import Cause, Problem, combined
+from drivor_ros.core.problems import combined
 from drivor_ros.core.stamps import SECOND
 from drivor_ros.errors import DrivorError, first_line
 from drivor_ros.evaluation.measures import all_paths
@@ -113,14 +113,14 @@ def _start_network(recording: Recording, batch: int | None, saver: _Saver) -> "B
 def _ended_frames(
     recording: Recording, window: Window, batches: "Batches | None", outputs: BagOutputs, first: int
 ) -> Iterator[Frame]:
-    """From number `first` on. Earlier ones go through the choice again, for what it remembers."""
+    """From number `first` on. Earlier ones pass the checks and the choice, which remember."""
     saved = outputs.records()
     waiting: deque[Frame] = deque()
     for state, begun, completed in recording.steps(window, lambda number: number >= first):
         if batches and state:
             for frame in begun:
-                if frame.number < first:
-                    _recall(frame.job, next(saved))
+                if frame.number < first and (record := next(saved))["outcome"] == PLANNED:
+                    frame.job.proposals = saved_proposals(record, frame.job.settings)
             batches.submit([frame.job for frame in begun], state)
         waiting.extend(completed)
         while waiting and (batches is None or waiting[0].job.has_ended):
@@ -128,13 +128,6 @@ def _ended_frames(
     if batches:
         batches.drain()
     yield from waiting
-
-
-def _recall(job: Job, record: Records) -> None:
-    if record["outcome"] == PLANNED:
-        job.problem, job.proposals = None, saved_proposals(record, job.settings)
-    else:
-        job.problem = Problem(Cause.titled(str(record["outcome"])), "before the interruption")
 
 
 def _record(frame: Frame, candidates: int, settings: Settings) -> Records:

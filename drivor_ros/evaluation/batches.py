@@ -33,8 +33,9 @@ class Batches:
         """What one message brought about. A job that has its proposals skips the network."""
         self._filling.append((None, state))
         for job in jobs:
-            if job.proposals is None:
-                self._pipeline.observe(job)
+            self._pipeline.observe(job)
+            if job.proposals:
+                job.release_images()
             self._filling.append((job, state))
             if len(_observed(self._filling)) == self._size:
                 self._advance()

@@ -12,8 +12,8 @@ from drivor_ros.core.files import atomic_write, sha256_of
 from drivor_ros.core.run_folder import (
     Facts,
     claim_folder,
+    hashes_if_unchanged,
     lock_folder,
-    predates_run,
     release_folder,
 )
 from drivor_ros.errors import BagError
@@ -80,21 +80,21 @@ def _claim(bags: Sequence[BagLocation], out: Path, settings: Settings, window: W
         weights = sha256_of(file)
         if settings.checkpoint != DEMO:
             settings = settings.updated({"checkpoint": str(file.resolve())})
-    map_file = Path(settings.map.file).expanduser().resolve() if settings.map.file else None
-    if map_file:
-        settings = settings.updated({"map.file": str(map_file)})
+    files = settings.files()
+    settings = settings.updated({name: str(file) for name, file in files.items()})
     facts = {
         "bags": _describe_bags(bags),
         "settings": settings.flat(),
         "weights": weights,
-        "map": sha256_of(map_file) if map_file else None,
+        "files": {name: sha256_of(file) for name, file in files.items()},
         "window": asdict(window),
     }
 
     def upgrade(stored: Facts) -> Facts:
-        if "map" not in stored and map_file and predates_run(map_file, out):
-            stored["map"] = facts["map"]
-        return stored | {"settings": Settings().updated(stored["settings"]).flat()}
+        return stored | {
+            "settings": Settings().updated(stored["settings"]).flat(),
+            "files": stored.get("files") or hashes_if_unchanged(files, out),
+        }
 
     claim_folder(out, "eval", facts, upgrade)
     return Run(out)

@@ -1,7 +1,7 @@
 """What the inputs hand to the rest of the pipeline."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from drivor_ros.core.arrays import Floats
@@ -23,6 +23,7 @@ class Capture:
     command_source: str
     epoch: int  # valid while it is the collector's
     correction: Floats  # the odometry's, at that epoch
+    image_stamps: Mapping[str, int] = field(default_factory=dict)  # [ns] each camera's own
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,12 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from drivor_ros.errors import SettingsError
-from drivor_ros.settings.schema import Settings
+from drivor_ros.settings.schema import TRANSPORTS, Settings
 
-IMAGE_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
+RAW_TYPE, COMPRESSED_TYPE = "sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage"
+FFMPEG_TYPE = "ffmpeg_image_transport_msgs/msg/FFMPEGPacket"
+FOXGLOVE_VIDEO_TYPE = "foxglove_msgs/msg/CompressedVideo"
+IMAGE_TYPES = (RAW_TYPE, COMPRESSED_TYPE, FFMPEG_TYPE, FOXGLOVE_VIDEO_TYPE)
 INFO_TYPE = "sensor_msgs/msg/CameraInfo"
 ODOMETRY_TYPE = "nav_msgs/msg/Odometry"
 ACCELERATION_TYPE = "geometry_msgs/msg/AccelWithCovarianceStamped"
@@ -30,8 +33,11 @@ class Channel:
     def find(self, topics: Collection[str], namespace: str = "") -> str | None:
         """Its full name among `topics`, whatever the type."""
         name = self.full_name(namespace)
-        names = [name, f"{name}/compressed"] if self.types == IMAGE_TYPES else [name]
-        return next((name for name in names if name in topics), None)
+        return next((each for each in (name, *self.transports(name)) if each in topics), None)
+
+    def transports(self, name: str) -> list[str]:
+        """The topics beneath `name` on which image_transport would publish it."""
+        return [f"{name}/{each}" for each in TRANSPORTS] if self.types == IMAGE_TYPES else []
 
 
 def channels(settings: Settings, cameras: Sequence[str]) -> list[Channel]:
@@ -45,6 +51,7 @@ def channels(settings: Settings, cameras: Sequence[str]) -> list[Channel]:
         *(
             Channel(name + INFO_SUFFIX, settings.cameras[name].calibration_topic, (INFO_TYPE,))
             for name in cameras
+            if not settings.cameras[name].info_file
         ),
         Channel(ODOMETRY, settings.odometry.topic, (ODOMETRY_TYPE,), required=True),
         *(Channel(n, settings.cameras[n].topic, IMAGE_TYPES, required=True) for n in cameras),

@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from typing import Any
 
 from drivor_ros.core.problems import Cause, Problem, Refusal
-from drivor_ros.core.stamps import SECOND, nanoseconds, stamp_of
+from drivor_ros.core.stamps import SECOND, frame_of, nanoseconds, stamp_of
 from drivor_ros.errors import InputError
 from drivor_ros.inputs.acceleration import MeasuredAcceleration
 from drivor_ros.inputs.calibration import Calibration, calibrate
+from drivor_ros.inputs.camera_feed import CameraFeed
 from drivor_ros.inputs.capture import Capture, InputState
 from drivor_ros.inputs.channels import INFO_SUFFIX, ODOMETRY
+from drivor_ros.inputs.checks.swapped import check_frames, check_names
 from drivor_ros.inputs.ego import LEAST_HISTORY, EgoState, ego_state
 from drivor_ros.inputs.health import StreamHealth
 from drivor_ros.inputs.intent import Intent
@@ -36,11 +38,11 @@ class Collector:
         self.health = {name: StreamHealth() for name in (*cameras, ODOMETRY)}
         self.transforms = TransformTree()
         self.intent = Intent(settings, self.transforms)
-        self.acceleration = MeasuredAcceleration()
+        self.acceleration = MeasuredAcceleration(settings)
         self.epoch = 0  # counts jumps in time and place, each of which voids all earlier plans
         self.discontinuity = Problem(Cause.TIME_WENT_BACK, "never")  # the latest such jump
         self._timeline = Timeline(self.health, _LATE_OR_LOOPED)
-        self._infos: dict[str, Any] = {}
+        self._feeds = {name: CameraFeed(name, settings) for name in cameras}
         self._announced: set[str] = set()
         self._heard: set[str] = set()
         self._first_frame: int | None = None
@@ -64,16 +66,17 @@ class Collector:
             self.intent.add_command(message, now - age)
         elif role == "acceleration":
             self.acceleration.add(message)
-        else:
-            self._infos[role.removesuffix(INFO_SUFFIX)] = message
+        elif role.removesuffix(INFO_SUFFIX) in self._feeds:
+            self._feeds[role.removesuffix(INFO_SUFFIX)].info = message
         for match in self._sync.resolve(*self._known_until()):
             ended.append(self._capture(match, now) if isinstance(match, FrameSet) else match)
-        return ended
+        return [self._explained(each) if isinstance(each, Dropped) else each for each in ended]
 
     def flush(self) -> list[Dropped]:
         """Stop waiting: end the front frames that are not complete."""
         problem = Problem(Cause.INPUT_STOPPED, "the rest of this frame's inputs never came")
-        return [*self._sync.abandon(problem), *self._reject(self._timeline.release())]
+        dropped = [*self._sync.abandon(problem), *self._reject(self._timeline.release())]
+        return [self._explained(each) for each in dropped]
 
     def state(self, now: int) -> InputState:
         samples = self.odometry.samples
@@ -121,19 +124,20 @@ class Collector:
         self.odometry = OdometryHistory(self._settings.odometry)
 
     def _add_stamped(self, role: str, message: Any, now: int) -> list[Dropped]:
-        health, stamp = self.health[role], stamp_of(message)
-        health.received += 1
+        health, feed = self.health[role], self._feeds.get(role)
+        stamp = feed.stamp(message) if feed else stamp_of(message)
         try:
+            payload = feed.add(message) if feed else read_odometry(message, stamp, self._settings)
+            if payload is None:  # a video's parameters
+                return []
             if (ahead := (stamp - now) / SECOND) > self._settings.sync.max_future:
                 raise Refusal(Cause.FUTURE_STAMP, f"{role} is {ahead:.2f} s ahead of ROS time")
-            if role == ODOMETRY:
-                message = read_odometry(message, stamp, self._settings.odometry)
         except Refusal as refusal:
-            health.rejected += 1
-            health.problem = refusal.problem
+            health.refuse(refusal.problem)
             return [Dropped(stamp, refusal.problem)] if role == FRONT else []
 
-        admission = self._timeline.offer(Stamped(role, stamp, message))
+        health.received += 1
+        admission = self._timeline.offer(Stamped(role, stamp, payload))
         dropped = self._reject(admission.rejected)
         if admission.went_back:
             self._begin_epoch(Problem(Cause.TIME_WENT_BACK, f"to {stamp / SECOND:.2f} s"))
@@ -145,7 +149,7 @@ class Collector:
             if accepted.stream != ODOMETRY:
                 self._sync.add(accepted)
             elif jump := self.odometry.add(accepted.payload):
-                self._begin_epoch(jump)
+                self._begin_epoch(self._two_sources(accepted.stamp) or jump)
         return dropped
 
     def _begin_epoch(self, cause: Problem) -> None:
@@ -155,8 +159,22 @@ class Collector:
     def _reject(self, messages: list[Stamped]) -> list[Dropped]:
         for message in messages:
             self.health[message.stream].rejected += 1
+            if message.stream == ODOMETRY:
+                self.odometry.compare(message.payload)
         problem = Problem(Cause.OUT_OF_STEP, "the front frame's stamp is repeated or late")
         return [Dropped(message.stamp, problem) for message in messages if message.stream == FRONT]
+
+    def _explained(self, dropped: Dropped) -> Dropped:
+        """A frame that waited in vain for an input whose messages are refused ends for that."""
+        refused = [health.problem for health in self.health.values() if health.problem]
+        if refused and dropped.problem.cause in (Cause.OUT_OF_STEP, Cause.INPUT_STOPPED):
+            return Dropped(dropped.stamp, refused[0])
+        return dropped
+
+    def _two_sources(self, stamp: int) -> Problem | None:
+        return (
+            self.odometry.two_sources.problem(stamp) if self._settings.checks.two_sources else None
+        )
 
     def _known_until(self) -> tuple[int | None, str]:
         """Up to when everything but the images is known, and what is awaited beyond."""
@@ -173,26 +191,45 @@ class Collector:
         for name, frame in match.frames.items():
             self.health[name].skew = frame.stamp - match.stamp
         images = {name: frame.payload for name, frame in match.frames.items()}
-        latest = self.odometry.samples[-1]
         try:
-            measured = self.acceleration.at(match.stamp, latest.child_frame)
-            ego = ego_state(self.odometry, match.stamp, self._settings, measured)
-            if ego.segment != latest.segment:
+            if problem := self._two_sources(match.stamp):
+                raise Refusal.of(problem)
+            ego = ego_state(self.odometry, match.stamp, self._settings, self.acceleration)
+            if ego.segment != self.odometry.samples[-1].segment:
                 raise Refusal(Cause.LOCALISATION_JUMP, "just after this frame")
             command, source = self.intent.command(ego, match.stamp, now)
-            calibrations = {n: self._calibrate(n, images[n], ego, match.stamp) for n in images}
+            frames = {name: frame_of(image) for name, image in images.items()}
+            self._check_identities(frames, ego, match.stamp)
+            calibrations = {n: self._calibrate(n, frames[n], ego, match.stamp) for n in images}
         except Refusal as refusal:
             return Dropped(match.stamp, refusal.problem)
-        correction = self.odometry.correction
         return Capture(
-            match.stamp, images, calibrations, ego, command, source, self.epoch, correction
+            stamp=match.stamp,
+            images=images,
+            calibrations=calibrations,
+            ego=ego,
+            command=command,
+            command_source=source,
+            epoch=self.epoch,
+            correction=self.odometry.correction,
+            image_stamps={name: frame.stamp for name, frame in match.frames.items()},
         )
 
-    def _calibrate(self, name: str, image: Any, ego: EgoState, stamp: int) -> Calibration:
-        info = self._infos.get(name)
+    def _check_identities(self, frames: dict[str, str], ego: EgoState, stamp: int) -> None:
+        feeds, checks = self._feeds.items(), self._settings.checks
+        for feed in self._feeds.values():
+            if checks.alternating and (problem := feed.alternation(stamp)):
+                raise Refusal.of(problem)
+        if checks.swapped:
+            check_names("topic", {name: self._settings.cameras[name].topic for name in frames})
+            infos = {name: frame_of(feed.info) for name, feed in feeds if feed.info}
+            check_frames(frames, infos, self.transforms, ego.child_frame, stamp)
+
+    def _calibrate(self, name: str, frame: str, ego: EgoState, stamp: int) -> Calibration:
+        info = self._feeds[name].info
         try:
             return calibrate(
-                name, image, info, self.transforms, ego.child_frame, stamp, self._settings
+                name, frame, info, self.transforms, ego.child_frame, stamp, self._settings
             )
         except InputError as error:
             raise Refusal(Cause.BAD_CALIBRATION, f"{name}: {error}") from error

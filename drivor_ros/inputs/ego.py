@@ -1,23 +1,23 @@
 """The car's state at the capture time, at the rear axle."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
 from drivor_ros.core.arrays import Floats
-from drivor_ros.core.geometry import rigid, wrap, xyz
+from drivor_ros.core.geometry import rigid, xyz
 from drivor_ros.core.problems import Cause, Refusal
 from drivor_ros.core.stamps import SECOND, nanoseconds
+from drivor_ros.inputs.acceleration import MAX_ACCELERATION, MeasuredAcceleration
+from drivor_ros.inputs.checks.covariance import check_covariance
 from drivor_ros.inputs.odometry import OdometryHistory, OdometrySample
+from drivor_ros.inputs.rates import OdometryWindow, rates_by_the_poses, rates_by_the_twist
 from drivor_ros.settings.schema import OdometrySettings, Settings
 
 LEAST_HISTORY = nanoseconds(0.08)  # with less, neither twist nor acceleration can be judged
-MAX_ACCELERATION = 20.0  # [m/s²] no tyre gives more
 _CHECK_WINDOW = SECOND
-_MAX_YAW_RATE_ERROR = 0.1  # [rad/s]
-_HEADING_NOISE = 0.02  # [rad]
+_REVERSING = 0.5  # [m/s] slower than this, the car only rolls back a little
 
 
 @dataclass(frozen=True)
@@ -31,18 +31,10 @@ class EgoState:
     segment: int  # of the odometry
 
 
-class _Window(NamedTuple):
-    times: Floats  # (N,) [s] from the capture time
-    poses: Floats  # (N, 4, 4)
-    headings: Floats  # (N,)
-    linear: Floats  # (N, 3)
-    angular: Floats  # (N, 3)
-
-
 def ego_state(
-    history: OdometryHistory, stamp: int, settings: Settings, measured: Floats | None = None
+    history: OdometryHistory, stamp: int, settings: Settings, measured: MeasuredAcceleration
 ) -> EgoState:
-    """`measured` is the acceleration (3,) of the odometry's point, if a topic gives it.
+    """Raises a `Refusal` for odometry that cannot be planned on.
 
     Samples after those that the frame waited for are left out, so that the result does not
     depend on the order in which topics arrived.
@@ -55,35 +47,47 @@ def ego_state(
     continuous = [sample for sample in samples if sample.segment == after.segment]
     if continuous[-1].stamp - continuous[0].stamp < LEAST_HISTORY:
         raise Refusal(Cause.LOCALISATION_JUMP, "just before this frame")
-    _check_twist(_window(continuous, stamp), settings.odometry)
+    if settings.checks.covariance:
+        variances = [sample.variances for sample in continuous]
+        check_covariance(variances, after.frame, uses_twist=not settings.odometry.twist_from_poses)
 
-    share = (stamp - before.stamp) / max(after.stamp - before.stamp, 1)
-    linear = before.linear + share * (after.linear - before.linear)
-    angular = before.angular + share * (after.angular - before.angular)
     start = end - nanoseconds(settings.acceleration.window)
-    recent = _window(history.covering(start, end), stamp)
-    linear_rate, angular_rate = (_slope(recent.times, v) for v in (recent.linear, recent.angular))
+    window = OdometryWindow.of(continuous, stamp)
+    if settings.odometry.twist_from_poses:
+        rates = rates_by_the_poses(window)
+    else:
+        recent = OdometryWindow.of(history.covering(start, end), stamp)
+        rates = rates_by_the_twist(window, recent, settings.odometry)
     # The body frame turns, which adds the centripetal part.
-    acceleration = linear_rate + np.cross(angular, linear) if measured is None else measured
+    derived = rates.linear_change + np.cross(rates.angular, rates.linear)
+    acceleration = measured.or_else(derived, stamp, after.child_frame)
 
     arm = -np.array(xyz(settings.odometry.offset))  # from the odometry's point to the axle
-    velocity = linear + np.cross(angular, arm)
+    swing = np.cross(rates.angular, arm)
+    velocity = rates.linear + swing
     acceleration = (
-        acceleration + np.cross(angular_rate, arm) + np.cross(angular, np.cross(angular, arm))
+        acceleration + np.cross(rates.angular_change, arm) + np.cross(rates.angular, swing)
     )
+    _check_motion(velocity, acceleration, settings)
+    share = (stamp - before.stamp) / max(after.stamp - before.stamp, 1)
+    return EgoState(
+        frame=after.frame,
+        child_frame=after.child_frame,
+        pose=_interpolate(before.pose, after.pose, share) @ rigid(np.eye(3), arm),
+        velocity=(float(velocity[0]), float(velocity[1])),
+        acceleration=(float(acceleration[0]), float(acceleration[1])),
+        yaw_rate=float(rates.angular[2]),
+        segment=after.segment,
+    )
+
+
+def _check_motion(velocity: Floats, acceleration: Floats, settings: Settings) -> None:
     if abs(velocity[1]) > settings.odometry.max_twist_error + 0.3 * abs(velocity[0]):
         raise Refusal(Cause.TWIST_MISMATCH, f"the axle would slide at {velocity[1]:.1f} m/s")
     if (magnitude := np.hypot(*acceleration[:2])) > MAX_ACCELERATION:
         raise Refusal(Cause.BAD_ODOMETRY, f"its twist changes by {magnitude:.0f} m/s²")
-    return EgoState(
-        after.frame,
-        after.child_frame,
-        _interpolate(before.pose, after.pose, share) @ rigid(np.eye(3), arm),
-        (float(velocity[0]), float(velocity[1])),
-        (float(acceleration[0]), float(acceleration[1])),
-        float(angular[2]),
-        after.segment,
-    )
+    if settings.checks.reversing and velocity[0] < -_REVERSING:
+        raise Refusal(Cause.REVERSING, f"at {-velocity[0]:.1f} m/s")
 
 
 def _check_bracket(
@@ -97,50 +101,6 @@ def _check_bracket(
         raise Refusal(Cause.ODOMETRY_GAP, f"it has a gap of {gap:.2f} s")
     if before.segment != after.segment:
         raise Refusal(Cause.LOCALISATION_JUMP, "while this frame was taken")
-
-
-def _window(samples: list[OdometrySample], stamp: int) -> _Window:
-    columns = zip(
-        *(((s.stamp - stamp) / SECOND, s.pose, s.heading, s.linear, s.angular) for s in samples),
-        strict=True,
-    )
-    return _Window(*map(np.array, columns))
-
-
-def _check_twist(window: _Window, settings: OdometrySettings) -> None:
-    steps = np.diff(window.times)
-    # Nothing is known of the twist within a gap.
-    known = steps <= max(settings.max_gap, steps.min())
-    duration = steps[known].sum()
-
-    def mean(values: Floats) -> Floats:
-        return np.asarray(steps[known] @ (values[1:] + values[:-1])[known] / 2 / duration)
-
-    rotations = window.poses[:, :3, :3]
-    by_poses = np.diff(window.poses[:, :2, 3], axis=0)[known].sum(axis=0) / duration
-    in_world = np.einsum("nij,nj->ni", rotations, window.linear)
-    if settings.twist_frame == "body":
-        other_frame, otherwise = "world", window.linear
-    else:
-        other_frame, otherwise = "body", np.einsum("nij,nj->ni", rotations, in_world)
-    error, other_error = (np.linalg.norm(mean(v)[:2] - by_poses) for v in (in_world, otherwise))
-    speed = np.linalg.norm(by_poses)
-    if error > settings.max_twist_error / 2 and other_error < error / 4:
-        raise Refusal(Cause.TWIST_FRAME, f"it fits the poses only in the {other_frame} frame")
-    if error > settings.max_twist_error + 0.1 * speed:
-        raise Refusal(Cause.TWIST_MISMATCH, f"by {error:.1f} m/s, at {speed:.1f} m/s by the poses")
-    turning = wrap(np.diff(window.headings))[known].sum() / duration
-    claimed = float(mean(window.angular)[2])
-    allowed = _MAX_YAW_RATE_ERROR * settings.max_twist_error + _HEADING_NOISE / duration
-    if abs(claimed - turning) > allowed + 0.2 * abs(turning):
-        detail = f"it turns at {claimed:.2f} rad/s and the poses at {turning:.2f}"
-        raise Refusal(Cause.TWIST_MISMATCH, detail)
-
-
-def _slope(times: Floats, values: Floats) -> Floats:
-    """Of the least-squares line through each column."""
-    centred = times - times.mean()
-    return np.asarray(centred @ (values - values.mean(axis=0)) / (centred @ centred))
 
 
 def _interpolate(start: Floats, end: Floats, share: float) -> Floats:

@@ -24,6 +24,11 @@ class StreamHealth:
             self._intervals.append(stamp - self.stamp)
         self.stamp, self.arrival, self.problem = stamp, now, None
 
+    def refuse(self, problem: Problem) -> None:
+        self.received += 1
+        self.rejected += 1
+        self.problem = problem
+
     @property
     def rate(self) -> float:
         """[Hz] of late, by the stamps."""

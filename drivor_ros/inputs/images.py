@@ -14,7 +14,6 @@ from drivor_ros.core.arrays import Image
 from drivor_ros.errors import InputError, first_line
 
 MAX_PIXELS = 64_000_000  # twice 8K
-_BLACK = 3  # no level of a dead camera's frame is higher
 
 # encoding: (channels, OpenCV's conversion)
 _INTERLEAVED = {
@@ -44,12 +43,16 @@ def decode_message(message: Any, bits: int = 16) -> Image:
     """`bits` of a 16-bit encoding are in use. The result may be a view of the message."""
     data = np.frombuffer(message.data, np.uint8)
     if hasattr(message, "format"):
-        image = decode_file(data, message.format, bits)
-    else:
-        image = _decode_raw(message, data, bits)
-    if image[::8, ::8].max() <= _BLACK and image.max() <= _BLACK:
-        raise InputError("it is black")
-    return image
+        return decode_file(data, message.format, bits)
+    return _decode_raw(message, data, bits)
+
+
+def has_lost_its_colour(description: str) -> bool:
+    """By a `CompressedImage`'s format, such as 'bayer_rggb8; jpeg compressed mono8'."""
+    source, _, stored = description.lower().partition(";")
+    return "compressed mono" in stored and bool(
+        re.match(r"\s*(bayer|yuv|yuy|uyvy|nv|rgb|bgr)", source)
+    )
 
 
 def decode_file(data: NDArray[np.uint8], description: str = "", bits: int = 16) -> Image:
@@ -64,7 +67,8 @@ def decode_file(data: NDArray[np.uint8], description: str = "", bits: int = 16) 
             pixels, layout = _decode_lossless(data)
     except (ValueError, KeyError, OSError, cv2.error, PIL.Image.DecompressionBombError) as error:
         raise InputError(f"it cannot be decoded: {first_line(error)}") from error
-    if layout == "mono" and (bayer := re.match("bayer_(rggb|bggr|gbrg|grbg)", source)):
+    bayer = re.match("bayer_(rggb|bggr|gbrg|grbg)", source)
+    if layout == "mono" and bayer and not has_lost_its_colour(description):
         layout = bayer[0]
     elif layout in ("rgb", "bgr") and "compressed rgb" in stored:
         layout = layout[::-1]  # OpenCV was handed RGB where it expects BGR

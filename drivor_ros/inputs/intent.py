@@ -15,6 +15,7 @@ from drivor_ros.settings.schema import Settings
 from drivor_ros.world.route import MAX_POINTS, Route
 
 _MAX_TRANSFORM_AGE = 5 * SECOND
+_MIRRORED = {Command.LEFT: Command.RIGHT, Command.RIGHT: Command.LEFT}
 
 
 class Intent:
@@ -76,9 +77,11 @@ class Intent:
         pose = to_route @ ego.pose
         try:
             max_distance = self._settings.route.max_distance
-            return self._route.command(pose[:2, 3], heading_of(pose), max_distance), "route"
+            command = self._route.command(pose[:2, 3], heading_of(pose), max_distance)
         except InputError as error:
             raise Refusal(Cause.BAD_ROUTE, str(error)) from None
+        is_seen_from_below = to_route[2, 2] < 0  # as in a NED frame
+        return _MIRRORED.get(command, command) if is_seen_from_below else command, "route"
 
     def warnings(self, now: int) -> list[Problem]:
         found = []

@@ -3,6 +3,7 @@
 import math
 from collections import deque
 from functools import lru_cache
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from scipy.spatial.transform import Rotation
 from drivor_ros.core.arrays import Floats
 from drivor_ros.core.geometry import is_rotation, rigid, xyz, xyzw
 from drivor_ros.core.stamps import stamp_of
+from drivor_ros.inputs.axes import twins
 
 _KEPT = 200  # for each frame
 _MAX_FRAMES = 2000
@@ -44,6 +46,14 @@ class TransformTree:
 
         None if they are not linked, or only through a link more than `max_age` [ns] away in time.
         """
+        for (target_twin, to_target), (source_twin, from_source) in product(
+            twins(target), twins(source)
+        ):
+            if (link := self._link(target_twin, source_twin, stamp, max_age)) is not None:
+                return to_target @ link @ from_source
+        return None
+
+    def _link(self, target: str, source: str, stamp: int, max_age: float) -> Floats | None:
         up, down = self._ancestry(source, stamp, max_age), self._ancestry(target, stamp, max_age)
         common = next((frame for frame in up if frame in down), None)
         if common is None:

@@ -7,7 +7,7 @@ one other thread, then `finish`. `run` does all of that at once.
 from typing import Any
 
 from drivor_ros.core.observation import Proposals
-from drivor_ros.core.problems import Cause, Problem, Refusal
+from drivor_ros.core.problems import Cause, Problem, Refusal, combined
 from drivor_ros.core.stamps import SECOND
 from drivor_ros.core.stopwatch import timed
 from drivor_ros.inputs.capture import Capture, InputState
@@ -19,6 +19,8 @@ from drivor_ros.pipeline.inference import add_search
 from drivor_ros.pipeline.results import Job, Publication, Withdrawal
 from drivor_ros.pipeline.supervisor import Supervisor
 from drivor_ros.settings.schema import Settings
+
+_WITHHOLDING = {Cause.UNCALIBRATED}  # with these, a plan is made but not given to a controller
 
 
 class Pipeline:
@@ -57,16 +59,16 @@ class Pipeline:
         return self.supervisor.review(state)
 
     def observe(self, job: Job) -> None:
-        """Decodes and warps the images."""
+        """Decodes, checks and warps the images."""
         if job.problem or job.capture is None:
             return
         try:
             with timed(job.timings, "decode"):
-                job.observation = self.observer.observe(job.capture)
+                job.observation, warnings = self.observer.observe(job.capture)
         except Refusal as refusal:
             job.problem = refusal.problem
             return
-        job.warnings += [fit.problem for fit in self.observer.fits.values() if fit.problem]
+        job.warnings += warnings
 
     def infer(self, job: Job, backend: Backend, proposals: Proposals | None = None) -> None:
         """Runs the network, unless a batch has already given the `proposals`, and the search."""
@@ -85,9 +87,12 @@ class Pipeline:
     def finish(self, job: Job, state: InputState) -> Publication | None:
         """Chooses by the present settings, so that a change during inference shows at once."""
         if job.problem is None and job.capture and job.proposals:
+            withheld = next((p for p in combined(job.warnings) if p.cause in _WITHHOLDING), None)
             try:
                 with timed(job.timings, "choice"):
-                    job.decision = self.supervisor.accept(job.capture, job.proposals, state)
+                    job.decision = self.supervisor.accept(
+                        job.capture, job.proposals, state, withheld
+                    )
             except Refusal as refusal:
                 job.problem = refusal.problem
         if job.problem:

@@ -18,6 +18,7 @@ class Decision:
 
     capture: Capture  # without its images
     plan: Plan
+    withheld: Problem | None = None  # why it may be shown and scored, but not driven
 
 
 @dataclass(frozen=True)

@@ -33,8 +33,9 @@ def input_statuses(pipeline: Pipeline, topics: Mapping[str, str], now: int) -> l
     for status in statuses:
         if fit := fits.get(status.name):
             _add_fit(status, fit)
-        if status.name == ODOMETRY and collector.acceleration.problem:
-            status.problems.append(collector.acceleration.problem)
+        if status.name == ODOMETRY:
+            doubts = collector.acceleration.problem, pipeline.observer.doubt
+            status.problems += [doubt for doubt in doubts if doubt]
     intent = Status("intent", "Given", collector.intent.warnings(now))
     if standing := pipeline.supervisor.standing:
         capture = standing.capture

@@ -17,20 +17,28 @@ from drivor_ros.settings.schema import Settings
 
 # These cost one frame and cast no doubt on the plan before it, which stands until it is too old.
 _PASSING = {
+    Cause.ALTERNATING_CAMERAS,
     Cause.BAD_IMAGE,
+    Cause.BLANK_IMAGE,
+    Cause.COLOUR_LOST,
+    Cause.DUPLICATE_CAMERA,
+    Cause.FROZEN_IMAGE,
     Cause.FUTURE_STAMP,
     Cause.INPUT_STOPPED,
     Cause.LOCALISATION_JUMP,  # plans from before a jump are voided by their epoch
+    Cause.LOCALISATION_LOST,
     Cause.ODOMETRY_GAP,
     Cause.OLD_STAMP,
     Cause.OUT_OF_STEP,
+    Cause.REVERSING,
     Cause.TIME_WENT_BACK,
     Cause.TOO_SLOW,
+    Cause.VIDEO_INTERRUPTED,
 }
 
 
 class Supervisor:
-    """`standing` is what a controller may follow. A method that changes it returns the change."""
+    """`standing` is the plan that is in force. A method that changes it returns the change."""
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
@@ -43,10 +51,19 @@ class Supervisor:
         self._crawl_watch = CrawlWatch(settings.guard)
         self._crawl: Problem | None = None
 
-    def accept(self, capture: Capture, proposals: Proposals, state: InputState) -> Decision:
+    @property
+    def drivable(self) -> Decision | None:
+        """The standing plan, unless it is only for looking at."""
+        return None if self.standing is None or self.standing.withheld else self.standing
+
+    def accept(
+        self, capture: Capture, proposals: Proposals, state: InputState, withheld: Problem | None
+    ) -> Decision:
         """Raises a `Refusal` if the frame gives no plan that may stand."""
+        if withheld and self.drivable:  # the path that is being followed must be withdrawn first
+            raise Refusal.of(withheld)
         if voided := self._voided(capture, state):
-            raise Refusal(voided.cause, voided.detail)
+            raise Refusal.of(voided)
         age, limit = (state.now - capture.stamp) / SECOND, self.settings.max_plan_age
         if age > limit:
             raise Refusal(Cause.TOO_SLOW, f"it was {age:.2f} s old when ready, over {limit:g} s")
@@ -57,7 +74,7 @@ class Supervisor:
         plan = choose(proposals, context, self.settings)
         self._crawl = self._crawl_watch.update(plan, capture.stamp)
         self._chosen_from, self._failure = (proposals, context), None
-        self.standing = self._latest = Decision(replace(capture, images={}), plan)
+        self.standing = self._latest = Decision(replace(capture, images={}), plan, withheld)
         self.planned += 1
         return self.standing
 
@@ -96,12 +113,13 @@ class Supervisor:
             plan = choose(proposals, context, settings)
         except Refusal as refusal:
             return self.withdraw(refusal.problem, state)
-        self.standing = self._latest = Decision(self.standing.capture, plan)
+        self.standing = self._latest = replace(self.standing, plan=plan)
         return self.standing
 
     def why_no_plan(self, state: InputState) -> Problem:
         waiting = Problem(Cause.FIRST_FRAME, "the inputs are arriving")
-        return state.problem or self._failure or waiting
+        withheld = self.standing.withheld if self.standing else None
+        return state.problem or withheld or self._failure or waiting
 
     def doubts(self) -> list[Problem]:
         """About the standing plan."""

@@ -72,7 +72,7 @@ class PlanningLoop:
 
     def status(self) -> Status:
         supervisor = self._pipeline.supervisor
-        if supervisor.standing:
+        if supervisor.drivable:
             return Status("planner", "Planning", supervisor.doubts(), {"state": "planning"})
         state = self._state()
         mistyped = (p for role, p in self.subscriptions.problems.items() if role in state.stamps)
@@ -148,7 +148,7 @@ class PlanningLoop:
                 job.timings["age"] = (self._now() - job.stamp) / SECOND
                 self._latencies.append((job.timings["node"], job.timings["age"]))
             self._outputs.publish_details(publication, job.timings, settings)
-            self._outputs.show(job, publication.plan, settings)
+            self._outputs.show(job, publication, settings)
 
     def _hang(self) -> Problem | None:
         if (busy := self._worker.busy_for) > self._pipeline.settings.inference_timeout:

@@ -8,10 +8,9 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from rclpy.node import Node
 
 from drivor_ros.core.stamps import SECOND
-from drivor_ros.inputs.channels import IMAGE_TYPES
+from drivor_ros.inputs.channels import COMPRESSED_TYPE
 from drivor_ros.network.engine import Engine
 from drivor_ros.pipeline.results import Decision, Job, Withdrawal
-from drivor_ros.planning.plan import Plan
 from drivor_ros.planning.trajectory import brake_along
 from drivor_ros.ros.messages.autoware import TRAJECTORY_TYPE, trajectory_message
 from drivor_ros.ros.messages.basic import header
@@ -46,7 +45,7 @@ class Outputs:
         self._plan = publisher(PLAN_TYPE, "~/plan")
         self._trajectory = publisher(TRAJECTORY_TYPE, "~/trajectory")
         self._markers = publisher(MARKERS_TYPE, "~/markers", 2)
-        self._view = publisher(IMAGE_TYPES[1], "~/view/compressed", 2)
+        self._view = publisher(COMPRESSED_TYPE, "~/view/compressed", 2)
         self._ack = node.create_publisher(DiagnosticArray, "~/ack", 100)
         # Drawing has threads of its own, so that it never holds up a path.
         self._painters: dict[Any, Worker[Any]] = {
@@ -55,6 +54,8 @@ class Outputs:
         }
 
     def publish_path(self, decision: Decision, settings: Settings) -> None:
+        if decision.withheld:
+            return
         self._path.publish(path_message(ros_type, decision))
         if _wanted(self._trajectory):
             capture, trajectory = decision.capture, decision.plan.trajectory
@@ -75,8 +76,9 @@ class Outputs:
 
     def withdraw(self, withdrawal: Withdrawal, settings: Settings) -> None:
         last, stamp = withdrawal.last, withdrawal.stamp
-        self._path.publish(withdrawn_path(ros_type, stamp, withdrawal.frame))
-        if self._trajectory:
+        if not last.withheld:
+            self._path.publish(withdrawn_path(ros_type, stamp, withdrawal.frame))
+        if self._trajectory and not last.withheld:
             elapsed, wheelbase = (stamp - last.capture.stamp) / SECOND, settings.vehicle.wheelbase
             braking = brake_along(last.plan.trajectory, elapsed, settings.autoware.braking)
             self._trajectory.publish(
@@ -88,23 +90,27 @@ class Outputs:
             self._plan.publish(withdrawn_plan(ros_type, withdrawal))
         self._draw(self._markers, partial(cleared_markers, ros_type, last, stamp))
 
-    def show(self, job: Job, plan: Plan | None, settings: Settings) -> None:
+    def show(self, job: Job, decision: Decision | None, settings: Settings) -> None:
         """What the network was shown, if the job got that far."""
         if job.observation is None:
             return
         images, info = job.observation.images, self._checkpoint.info
+        plan, remarks = None, {"front": "no plan"}
+        if decision:
+            plan = decision.plan
+            remarks = {"front": "not calibrated, so not driven"} if decision.withheld else {}
 
         def view() -> Any:
             heat = self._engine.attention(images) if settings.view.attention else None
             width = settings.vehicle.width
-            picture = camera_view(images, info.rig, info.image_size, plan, width, heat)
+            picture = camera_view(images, info.rig, info.image_size, plan, width, heat, remarks)
             return jpeg_image(ros_type, job.stamp, "", encode_jpeg(picture))
 
         self._draw(self._view, view)
 
     def acknowledge(self, job: Job) -> None:
         status = DiagnosticStatus(name=PLANNED)
-        if problem := job.problem:
+        if problem := job.decision.withheld if job.decision else job.problem:
             level = bytes([problem.cause.severity])
             status = DiagnosticStatus(level=level, name=problem.cause.title, message=str(problem))
         stamped = header(ros_type, job.stamp, "")

@@ -39,10 +39,11 @@ def camera_view(
     plan: Plan | None,
     vehicle_width: float,
     attention: Mapping[str, Floats] | None = None,
+    remarks: Mapping[str, str] | None = None,
 ) -> Image:
-    """The cameras in a grid, with the path on the front one."""
+    """The cameras in a grid, with the path on the front one, and `remarks` beside their names."""
     size = _TILE_WIDTH, round(_TILE_WIDTH * network_size[1] / network_size[0])
-    tiles = {name: _shrink(images[name], size) for name in rig}
+    tiles = {name: _shrink(images[name], size) for name in rig if name in images}
     for name, shares in (attention or {}).items():
         tiles[name] = _with_heat(tiles[name], shares)
     if plan:
@@ -50,8 +51,8 @@ def camera_view(
         colour = ALARM_COLOUR if plan.collision_likely else CHOICE_COLOUR
         _draw_ribbon(tiles["front"], front, plan.trajectory.poses, vehicle_width, colour)
     for name, tile in tiles.items():
-        label(tile, name if plan or name != "front" else "front: no plan", (8, 22))
-    blank = np.zeros_like(tiles["front"])
+        label(tile, f"{name}: {remarks[name]}" if remarks and name in remarks else name, (8, 22))
+    blank = np.zeros((size[1], size[0], 3), np.uint8)
     return np.vstack([np.hstack([tiles.get(name, blank) for name in row]) for row in _LAYOUT])
 
 

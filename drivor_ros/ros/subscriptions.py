@@ -15,11 +15,13 @@ from rclpy.validate_topic_name import validate_topic_name
 
 from drivor_ros.core.problems import Cause, Problem
 from drivor_ros.errors import SettingsError
-from drivor_ros.inputs.channels import IMAGE_TYPES, ODOMETRY_TYPE, TF_TYPES, Channel
+from drivor_ros.inputs.channels import IMAGE_TYPES, ODOMETRY_TYPE, RAW_TYPE, TF_TYPES, Channel
 from drivor_ros.ros.latched import Deliveries
 from drivor_ros.ros.types import is_installed, ros_type
 
-_IMAGE_DEPTH, _OTHER_DEPTH = 5, 200
+# A lost packet of video costs every frame until the next keyframe, so more of those are queued.
+_DEPTHS = dict.fromkeys(IMAGE_TYPES, 30) | {RAW_TYPE: 5}
+_OTHER_DEPTH = 200
 _LATCHED = DurabilityPolicy.TRANSIENT_LOCAL
 _STREAM_TYPES = (*IMAGE_TYPES, ODOMETRY_TYPE)  # whose past is of no use
 
@@ -49,7 +51,7 @@ def offers_of(topic: str, publishers: Sequence[Any]) -> list[Offer]:
 
 def qos_for(offer: Offer) -> QoSProfile:
     return QoSProfile(
-        depth=_IMAGE_DEPTH if offer.type in IMAGE_TYPES else _OTHER_DEPTH,
+        depth=_DEPTHS.get(offer.type, _OTHER_DEPTH),
         reliability=ReliabilityPolicy.RELIABLE if offer.reliable else ReliabilityPolicy.BEST_EFFORT,
         durability=_LATCHED if offer.latched else DurabilityPolicy.VOLATILE,
     )
@@ -112,8 +114,7 @@ class Subscriptions:
         name = expand_topic_name(channel.topic, node.get_name(), node.get_namespace())
         self.topics[role] = node.resolve_topic_name(name)
         self.problems.pop(role, None)
-        compressed = [f"{self.topics[role]}/compressed"] if channel.types == IMAGE_TYPES else []
-        for topic in name, *compressed:
+        for topic in name, *channel.transports(self.topics[role]):
             publishers = node.get_publishers_info_by_topic(topic)  # which applies remappings
             if usable := [p for p in publishers if p.topic_type in channel.types]:
                 if not is_installed(kind := usable[0].topic_type):

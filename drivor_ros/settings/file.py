@@ -15,6 +15,7 @@ from drivor_ros.settings.section import nest
 from drivor_ros.settings.sources import FORMAT_VERSION, Source
 
 _MAX_SIZE = 1 << 20  # [bytes]
+_MAX_LIST = 16
 _MAX_ENTRIES = 100_000  # aliases can make a small file expand without end
 
 
@@ -77,5 +78,13 @@ def _leaves(document: Any) -> Iterator[tuple[tuple[str, ...], Any]]:
         if isinstance(node, dict) and len(keys) < 16:
             stack.extend(((*keys, str(key)), child) for key, child in reversed(node.items()))
         else:
-            yield keys, f"a {type(node).__name__}" if isinstance(node, list | dict) else node
+            yield keys, _quotable(node)
     raise ValueError(f"it has over {_MAX_ENTRIES} entries")
+
+
+def _quotable(value: Any) -> Any:
+    """No setting holds more than a short flat list, and a nested one may have no end."""
+    if isinstance(value, list) and len(value) <= _MAX_LIST:
+        is_flat = not any(isinstance(item, list | dict) for item in value)
+        return value if is_flat else "a nested list"
+    return f"a {type(value).__name__}" if isinstance(value, list | dict) else value

@@ -3,18 +3,20 @@
 import difflib
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any, Literal, Self
 
 from pydantic import ValidationError, field_validator, model_validator
 
-from drivor_ros.core.observation import SUB_SCORES, Command
+from drivor_ros.core.observation import CAMERAS, SUB_SCORES, Command
 from drivor_ros.errors import InputError, SettingsError, first_fault
-from drivor_ros.settings.section import Section, entries, nest, setting
+from drivor_ros.settings.section import Section, flatten, nest, setting
 from drivor_ros.settings.styles import CUSTOM, DEFAULT_STYLE, STYLES
 
 # How a candidate is chosen. A checkpoint may bring its own defaults for these, and for no others.
 CHOICE_SETTINGS = ("style", "weights", "steadiness", "search")
+TRANSPORTS = ("compressed", "ffmpeg", "foxglove")  # image_transport adds these to a topic
 _DURATION = (0.01, 1e10)  # [s] the top switches a limit off
 
 
@@ -46,11 +48,14 @@ class Weights(Section):
 
 
 class CameraSettings(Section):
-    topic: str = setting("", "`Image` or `CompressedImage`; `TOPIC/compressed` is found too")
+    topic: str = setting(
+        "", "Images or video; `TOPIC/compressed`, `/ffmpeg` and `/foxglove` are found too"
+    )
     info_topic: str = setting("", "`CameraInfo`; empty means `camera_info` beside the image topic")
+    info_file: str = setting("", "A YAML file from `camera_calibration`, in place of that topic")
     rpy_degrees: str = setting(
         "",
-        "Mounting as 'ROLL PITCH YAW', in place of TF. '0 0 0' looks ahead; "
+        "Mounting as 'ROLL PITCH YAW' or as a list, in place of TF. '0 0 0' looks ahead; "
         "positive pitch looks down, positive yaw to the left",
         "deg",
     )
@@ -58,24 +63,39 @@ class CameraSettings(Section):
         "auto", "Whether distortion is already removed; `auto` looks for `rect` in the topic's name"
     )
     bits: int = setting(16, "Bits in use in a 16-bit encoding", bounds=(9, 16))
+    time_offset: float = setting(0.0, "Added to its stamps", "s", (-1e10, 1e10))
 
-    @field_validator("rpy_degrees")
+    @field_validator("rpy_degrees", mode="before")
     @classmethod
-    def _check_angles(cls, text: str) -> str:
-        angles = [float(word) for word in text.split()]
-        if len(angles) not in (0, 3) or not all(map(math.isfinite, angles)):
-            raise ValueError("give three numbers between spaces, such as '0 1.5 55'")
-        return text
+    def _read_angles(cls, given: Any) -> str:
+        """'0 8 0', '0, 8, 0' or [0, 8, 0]. In '0 1,5 55' the comma is neither, so it is refused."""
+        if isinstance(given, Sequence) and not isinstance(given, str):
+            words = [str(number) for number in given]
+        else:
+            text = str(given).strip(" []")
+            words = text.split(",") if text.count(",") == 2 else text.split()
+        try:
+            is_valid = len(words) in (0, 3) and all(math.isfinite(float(word)) for word in words)
+        except ValueError:
+            is_valid = False
+        if not is_valid:
+            raise ValueError("give three numbers, such as '0 1.5 55' or [0, 1.5, 55]")
+        return " ".join(word.strip() for word in words)
 
     @property
     def calibration_topic(self) -> str:
-        parent, slash, _ = self.topic.removesuffix("/compressed").rpartition("/")
+        parent, slash, _ = self.base_topic.rpartition("/")
         return self.info_topic or f"{parent}{slash}camera_info"
 
     @property
     def rectified(self) -> bool:
-        leaf = self.topic.removesuffix("/compressed").rpartition("/")[2]
+        leaf = self.base_topic.rpartition("/")[2]
         return "rect" in leaf.split("_") if self.lens == "auto" else self.lens == "rectified"
+
+    @property
+    def base_topic(self) -> str:
+        base, _, last = self.topic.rpartition("/")
+        return base if base and last in TRANSPORTS else self.topic
 
 
 class Cameras(Section):
@@ -113,6 +133,9 @@ class OdometrySettings(Section):
     offset: Offset = Offset()
     twist_frame: Literal["body", "world"] = setting(
         "body", "The twist's frame: the child frame, as ROS specifies, or the header's"
+    )
+    twist_from_poses: bool = setting(
+        False, "Ignore the twist, and derive the motion from the poses"
     )
     max_gap: float = setting(0.3, "Longest gap to interpolate across", "s", (0.01, 5))
     max_jump: float = setting(
@@ -152,6 +175,9 @@ class TransformSettings(Section):
 
 
 class RigSettings(Section):
+    as_trained: bool = setting(
+        False, "Declares that cameras without calibration are the checkpoint's own"
+    )
     tolerance: float = setting(
         2.0, "A camera whose rays are all this near the training camera's is not warped", "deg",
         (0, 20),
@@ -159,6 +185,24 @@ class RigSettings(Section):
     min_coverage: float = setting(
         0.6, "A camera that sees less of the training camera's view is refused", bounds=(0.05, 1)
     )
+
+
+class Checks(Section):
+    """Each is for switching off on a test bench."""
+
+    blank: bool = setting(True, "Refuse a picture that is white, black, covered or only noise")
+    frozen: bool = setting(True, "Refuse a picture that stays while the car moves")
+    duplicate: bool = setting(True, "Refuse one camera on two topics")
+    alternating: bool = setting(True, "Refuse two cameras on one topic")
+    swapped: bool = setting(True, "Refuse an image whose frame or name is another camera's")
+    colour: bool = setting(True, "Refuse a colour camera that its driver compresses to grey")
+    calibration: bool = setting(True, "Refuse a lens whose centre or focal length cannot be right")
+    ned: bool = setting(True, "Convert odometry whose frames say NED or FRD, or else refuse it")
+    covariance: bool = setting(True, "Refuse odometry whose covariance says that it is lost")
+    reversing: bool = setting(True, "Refuse to plan while the car backs")
+    two_sources: bool = setting(True, "Refuse odometry that two publishers disagree on")
+    stuck_odometry: bool = setting(True, "Refuse odometry that is at rest while all pictures move")
+    acceleration: bool = setting(True, "Ignore an acceleration topic that the odometry contradicts")
 
 
 class GuardSettings(Section):
@@ -270,6 +314,7 @@ class Settings(Section):
     command: CommandSettings = CommandSettings()
     tf: TransformSettings = TransformSettings()
     rig: RigSettings = RigSettings()
+    checks: Checks = Checks()
     guard: GuardSettings = GuardSettings()
     vehicle: Vehicle = Vehicle()
     markers: MarkerSettings = MarkerSettings()
@@ -294,7 +339,13 @@ class Settings(Section):
             raise ValueError(str(error)) from None
 
     def flat(self) -> dict[str, Any]:
-        return {entry.name: entry.value for entry in entries(self)}
+        return flatten(self.model_dump())
+
+    def files(self) -> dict[str, Path]:
+        """Those that it names besides the checkpoint, by their setting's name."""
+        names = ["map.file", *(f"cameras.{camera}.info_file" for camera in CAMERAS)]
+        values = self.flat()
+        return {name: Path(values[name]).expanduser().resolve() for name in names if values[name]}
 
     def to_store(self) -> dict[str, Any]:
         """What differs from the defaults, and all that a checkpoint could make differ."""

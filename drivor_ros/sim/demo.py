@@ -14,7 +14,7 @@ from drivor_ros.settings.file import write_config
 from drivor_ros.settings.schema import Settings
 from drivor_ros.sim.episodes import judge
 from drivor_ros.sim.record import record_step
-from drivor_ros.sim.sensors import Sensors, default_rig
+from drivor_ros.sim.sensors import Sensors, default_rig, mounting_settings
 from drivor_ros.sim.video import picture, write_video
 from drivor_ros.sim.world import World
 
@@ -31,7 +31,12 @@ def drive(
     """Writes `out/bag` and `out/drive.mp4`, and returns the episode's result."""
     world = World(seed, seconds)
     sensors = Sensors(world, default_rig())
-    write_config(out / "drivor.yaml", settings.flat(), "The demo's settings.")
+    # The mountings are in the config too, since the wheels of ROS have no TF messages.
+    write_config(
+        out / "drivor.yaml",
+        settings.flat() | mounting_settings(sensors.rig),
+        "The demo's settings.",
+    )
     connect = (
         _over_ros(sensors, out / "drivor.yaml") if over_ros else _in_process(sensors, settings)
     )

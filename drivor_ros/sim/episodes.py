@@ -90,9 +90,13 @@ def _drive_with_network(world: World, trial: Trial) -> list[float]:
     from drivor_ros.sim.local_link import LocalLink
 
     sensors, jumps = Sensors(world, trial.rig), []
-    link = LocalLink(
-        sensors, shared_engine(trial.settings), trial.settings, calibrated=trial.calibrated
-    )
+    # These two show what the network does with such input, so it must not be refused.
+    settings = trial.settings
+    if not trial.calibrated:
+        settings = settings.updated({"rig.as_trained": True})
+    if trial.driver == "blind":
+        settings = settings.updated({"checks.blank": False})
+    link = LocalLink(sensors, shared_engine(settings), settings, calibrated=trial.calibrated)
     blank = {name: np.full_like(image, 128) for name, image in sensors.photograph().items()}
     last_chosen, last_pose = None, world.state[:3]
     while goes_on(world):

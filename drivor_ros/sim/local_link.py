@@ -38,7 +38,7 @@ class LocalLink:
         cameras = self._engine.checkpoint.info.cameras
         used = {name: image for name, image in images.items() if name in cameras}
         self._send([sensors.odometry(bag_type), *sensors.cameras(bag_type, used, jpeg=False)])
-        if (standing := self.pipeline.supervisor.standing) is None:
+        if (standing := self.pipeline.supervisor.drivable) is None:
             world.drive_along(None)
             return None
         path = to_parent(flatten(standing.capture.ego.pose), standing.plan.trajectory.poses)

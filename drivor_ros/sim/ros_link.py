@@ -130,6 +130,11 @@ def run_sim_node(
     stay_on_localhost()
     with suppress(KeyboardInterrupt), ros_node("sim", [*IN_NAMESPACE, *arguments]) as node:
         link = RosLink(node, rig)
+        if not is_installed(channels.TF_TYPES[0]):
+            logging.getLogger(__name__).warning(
+                "without tf2_msgs the cameras' mountings cannot be sent, so the planner needs "
+                "`rig.as_trained` or `cameras.*.rpy_degrees`"
+            )
         for seed in seeds:
             world = World(seed, seconds, density)
             link.start(sensors := Sensors(world, rig))

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from drivor_ros.core.arrays import Image
-from drivor_ros.core.camera import Camera, read_rig
+from drivor_ros.core.camera import Camera, body_angles, read_rig
 from drivor_ros.core.files import shipped_config
 from drivor_ros.core.geometry import planar
 from drivor_ros.core.stamps import nanoseconds
@@ -28,6 +28,14 @@ Published = tuple[str, Any]
 
 def default_rig() -> dict[str, Camera]:
     return read_rig(shipped_config("sim_rig.json"))
+
+
+def mounting_settings(rig: Mapping[str, Camera]) -> dict[str, str]:
+    """What TF would say of these cameras, as a node's settings."""
+    return {
+        f"cameras.{name}.rpy_degrees": "{:.3f} {:.3f} {:.3f}".format(*body_angles(camera.rotation))
+        for name, camera in rig.items()
+    }
 
 
 class Sensors:

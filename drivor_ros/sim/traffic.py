@@ -119,6 +119,8 @@ class Traffic:
         self._queues: list[list[Driver]] = [[]]  # each on one track, the foremost first
         if random.random() < min(0.55 * density, 0.95):
             self._queues[0].append(self._lead(random))
+        if not density:
+            return
         count = len(layout.spine)
         for lane in range(layout.lanes):
             reversed_slow = [slice(count - s.stop, count - s.start) for s in slow]
@@ -163,7 +165,7 @@ class Traffic:
         along = np.arange(len(layout.spine)) * SPACING
         offsets = np.full(len(along), layout.lane_offset(lane))
         place = random.uniform(40, 80)
-        while layout.lanes == 2 and place < along[-1]:
+        while density and layout.lanes == 2 and place < along[-1]:
             index = round(place / SPACING) - 1
             near = (j.first - 30 < index < j.last + 70 for j in layout.junctions)
             if any(near) or abs(index - start) < 16:

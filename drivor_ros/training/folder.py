@@ -7,7 +7,7 @@ from typing import Any
 
 from drivor_ros.bags.finding import BagLocation
 from drivor_ros.core.files import sha256_of
-from drivor_ros.core.run_folder import Facts, claim_folder, predates_run
+from drivor_ros.core.run_folder import Facts, claim_folder, hashes_if_unchanged
 from drivor_ros.errors import DrivorError
 from drivor_ros.network.catalogue import DEMO, RELEASES, locate
 from drivor_ros.settings.schema import Settings, is_choice_setting
@@ -24,27 +24,23 @@ def claim_training_folder(
     ranks: int,
     sizes: dict[str, Any],
 ) -> None:
-    files = {}
+    files = settings.files()
     if recipe.starts_from_a_checkpoint and recipe.start not in (*RELEASES, DEMO):
         files["start"] = locate(recipe.start)
-    if settings.map.file:
-        files["map"] = Path(settings.map.file).expanduser()
-    hashes = {name: sha256_of(file) for name, file in files.items()}
     facts = {
         "recipe": recipe.model_dump(),
         "sizes": sizes,
         "settings": _that_shape_the_weights(settings),
         "ranks": ranks,
         "bags": [bag.fingerprint() for bag in bags],
-        "files": hashes,
+        "files": {name: sha256_of(file) for name, file in files.items()},
     }
 
     def upgrade(stored: Facts) -> Facts:
-        unchanged = {name: hashes[name] for name in files if predates_run(files[name], out)}
         return stored | {
             "recipe": Recipe.model_validate(stored["recipe"]).model_dump(),
             "settings": _that_shape_the_weights(Settings().updated(stored["settings"])),
-            "files": stored.get("files", unchanged),
+            "files": stored.get("files") or hashes_if_unchanged(files, out),
         }
 
     claim_folder(out, "train", facts, upgrade)

@@ -33,6 +33,7 @@ class Recipe(Section):
     rig: Literal["warped", "bags"] = setting(
         "warped", "`warped` to the starting checkpoint's views, or the `bags`' own cameras"
     )
+    cameras: str = setting("", "Those to keep, such as `front,left,right`; by default all")
     seed: int = setting(0, "Of all that is random", bounds=(0, 2**31))
 
     @property

@@ -33,10 +33,8 @@ def training_rig(
             continue
         known = {part: value for part, value in vars(calibration).items() if value is not None}
         if warp:
-            fit = fit_camera(
-                name, calibration, calibration.lens.size, rig[name], size, settings.rig
-            )
-            if fit.problem and fit.problem.cause == Cause.LOW_COVERAGE:
+            fit = fit_camera(name, calibration, calibration.lens.size, rig[name], size, settings)
+            if fit.problem and fit.problem.cause in (Cause.LOW_COVERAGE, Cause.NARROW_LENS):
                 _log.warning("%s; so it is learnt as it is", fit.problem.detail)
             else:
                 known = {"position": calibration.position or rig[name].position}

@@ -127,6 +127,9 @@ def _split(drives: list[Drive], recipe: Recipe, start: Start) -> tuple[Samples, 
         raise BagError(f"the bags give no samples: {reason}")
     for text in problems.values():
         _log.warning("some frames are left out: %s", text)
+    warnings_by_title = {title: text for d in drives for title, text in d.index.warnings.items()}
+    for text in warnings_by_title.values():
+        _log.warning("%s", text)
     labelled = np.array([both for drive in drives for both in drive.index.labelled])
     if not start.trained and not labelled.all(axis=1).any():
         raise BagError(

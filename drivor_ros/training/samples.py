@@ -16,6 +16,7 @@ from drivor_ros.bags.finding import BagLocation
 from drivor_ros.core.arrays import Floats, Image
 from drivor_ros.core.files import atomic_write, cache_dir, sha256_of, source_digest
 from drivor_ros.core.observation import POSE_COUNT
+from drivor_ros.core.problems import combined
 from drivor_ros.evaluation.truth.recording import Recording
 from drivor_ros.evaluation.truth.window import Window
 from drivor_ros.network.backends.resize import as_tensor, resize
@@ -49,13 +50,12 @@ class SampleCache:
 
     def file_of(self, location: BagLocation) -> Path:
         """The bag's file of samples, which is made if it is not there or not whole."""
-        map_file = self.settings.map.file
         facts = (
             source_digest("."),
             self.settings.model_dump(
                 exclude={"checkpoint", "device", "precision", *CHOICE_SETTINGS}
             ),
-            sha256_of(Path(map_file).expanduser()) if map_file else "",
+            [sha256_of(file) for file in self.settings.files().values()],
             self.checkpoint.rig,
             self.checkpoint.image_size,
             self.rate,
@@ -69,11 +69,13 @@ class SampleCache:
         return file
 
     def _write(self, recording: Recording, path: Path) -> None:
-        index = Index([0], {}, {}, [])
+        index = Index(offsets=[0], edges={}, problems={}, warnings={}, labelled=[])
         with path.open("wb") as file:
             for frame, inputs in recording.frames(self._network_inputs, Window(rate=self.rate)):
                 if problem := frame.job.problem:
                     index.problems.setdefault(problem.cause.title, str(problem))
+                for warning in combined(frame.job.warnings):
+                    index.warnings.setdefault(warning.cause.title, str(warning))
                 if not inputs or not frame.scene or frame.future is None:
                     continue
                 if np.isfinite(frame.future[:POSE_COUNT]).all():
@@ -111,6 +113,7 @@ class Index(NamedTuple):
     offsets: list[int]  # of each sample in the file, and of the index itself
     edges: dict[int, Floats]  # the map's, which all samples share
     problems: dict[str, str]  # an example of each reason why frames gave no sample
+    warnings: dict[str, str]  # and of each doubt about those that did
     labelled: list[tuple[bool, bool]]  # whether each sample has objects, and a map
 
 

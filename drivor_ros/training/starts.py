@@ -1,11 +1,13 @@
 """The network that training starts from, and which of its weights may change."""
 
+import re
 from typing import Any, NamedTuple
 
 import timm
 from timm.layers.drop import DropPath
 from torch import nn
 
+from drivor_ros.errors import SettingsError
 from drivor_ros.network.architecture import Architecture
 from drivor_ros.network.checkpoint import load_checkpoint
 from drivor_ros.network.decoder import Block
@@ -48,6 +50,8 @@ def starting_point(recipe: Recipe, sizes: dict[str, Any]) -> Start:
     else:
         checkpoint = load_checkpoint(recipe.start)
         start = Start(checkpoint.network, checkpoint.info, trained=True)
+    if recipe.cameras:
+        start = _with_cameras(start, re.findall(r"\w+", recipe.cameras.lower()))
     network = start.network.requires_grad_(True)
     # A backbone with LoRA is adapted through that alone.
     if network.architecture.lora_rank and recipe.start != "scratch":
@@ -59,6 +63,19 @@ def starting_point(recipe: Recipe, sizes: dict[str, Any]) -> Start:
                 nn.Dropout(recipe.dropout), DropPath(recipe.stochastic_depth)
             )
     return start
+
+
+def _with_cameras(start: Start, wanted: list[str]) -> Start:
+    """Each camera has registers of its own, and the decoders take any number of those."""
+    known = start.info.cameras
+    if "front" not in wanted or not set(wanted) <= set(known):
+        raise SettingsError(f"--cameras must be front and any others of {', '.join(known)}")
+    kept = [index for index, name in enumerate(known) if name in wanted]
+    cameras = tuple(known[index] for index in kept)
+    network = start.network
+    network.architecture = network.architecture.model_copy(update={"cameras": cameras})
+    network.registers = nn.Parameter(network.registers.detach()[:, kept])
+    return start._replace(info=start.info.changed(architecture=network.architecture))
 
 
 def _from_scratch(architecture: Architecture) -> Network:

@@ -1,7 +1,10 @@
 """Reads a map from GeoJSON or from Lanelet2's OSM."""
 
+import difflib
 import json
+import re
 from collections.abc import Callable
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
@@ -16,6 +19,8 @@ _MAX_SIZE = 1 << 30  # [bytes]
 _LANES = ("road", "highway", "play_street", "bus_lane", "exit")  # Lanelet2's subtypes
 _SHOULDERS = ("road_shoulder", "emergency_lane")
 _AREAS = ("intersection_area", "hatched_road_markings", "parking_lot")
+_PROPERTIES = ("kind", "intersection", "centerline")  # of GeoJSON
+_MOST_NAMED = 10  # ids in a warning
 _NEEDS_PROJECTION = "its coordinates are latitudes and longitudes; set `map.projection`"
 Project = Callable[[Floats], Floats]  # (N, 2) longitude, latitude to x, y
 
@@ -50,7 +55,8 @@ def _checked(
     ) as error:
         raise InputError(f"cannot read the map {source}: {first_line(error)}") from error
     if not road_map.areas and not road_map.lanes:
-        raise InputError(f"the map {source} has no drivable area and no lane")
+        reasons = "".join(f". {warning}" for warning in road_map.warnings)
+        raise InputError(f"the map {source} has no drivable area and no lane{reasons}")
     return road_map
 
 
@@ -91,7 +97,7 @@ def _parse_geojson(data: bytes, projection: str) -> RoadMap:
         if geometry["type"] in ("Polygon", "MultiPolygon"):
             parts = geometry["coordinates"]
             for part in [parts] if geometry["type"] == "Polygon" else parts:
-                shapes.append((feature.get("properties") or {}, [_ring(ring) for ring in part]))
+                shapes.append((_properties(feature), [_ring(ring) for ring in part]))
     if not shapes:
         return RoadMap([], [])
     outlines = np.vstack([rings[0] for _, rings in shapes])
@@ -102,18 +108,49 @@ def _parse_geojson(data: bytes, projection: str) -> RoadMap:
         project = _projector(projection, outlines[0])
     areas, lanes = [], []
     for properties, rings in shapes:
-        rings, kind = list(map(project, rings)), str(properties.get("kind", "drivable_area"))
-        if kind.strip().lower() == "drivable_area":
+        rings, line = list(map(project, rings)), properties.get("centerline")
+        kind = _plain_name(properties.get("kind", "lane" if line else "drivable_area"))
+        if kind == _plain_name("drivable_area"):
             areas.append(rings)
-        elif kind.strip().lower() == "lane":
-            line = (
-                project(_line(properties["centerline"])) if properties.get("centerline") else None
-            )
-            crossing = str(properties.get("intersection")).lower() in ("true", "1", "yes")
-            lanes.append(Lane(rings, crossing, line))
+        elif kind == "lane":
+            crossing = _plain_name(properties.get("intersection")) in ("true", "1", "yes")
+            lanes.append(Lane(rings, crossing, project(_centre_line(line)) if line else None))
         else:
-            raise InputError(f"a polygon's kind is '{kind:.40}', not drivable_area or lane")
+            given = properties["kind"]
+            raise InputError(f"a polygon's kind is '{given!s:.40}', not drivable_area or lane")
     return RoadMap(areas, lanes)
+
+
+def _plain_name(name: object) -> str:
+    return re.sub(r"[\s_-]", "", str(name).lower()).replace("centre", "center")
+
+
+def _properties(feature: dict[str, Any]) -> dict[str, Any]:
+    """Ours, under their proper names. GIS programs write null for one that is not set."""
+    found: dict[str, Any] = {}
+    for name, value in (feature.get("properties") or {}).items():
+        proper = _proper_name(name)
+        if proper and value not in (None, "") and found.setdefault(proper, value) != value:
+            raise InputError(f"a polygon has two different properties for '{proper}'")
+    return found
+
+
+@lru_cache(maxsize=1000)
+def _proper_name(name: str) -> str | None:
+    if (plain := _plain_name(name)) in _PROPERTIES:
+        return plain
+    # Others are passed over, but a slip in typing ours would turn every lane into an area.
+    for close in difflib.get_close_matches(plain, _PROPERTIES, 1, cutoff=0.85):
+        if not plain.startswith(close) or len(plain) == len(close) + 1:
+            raise InputError(f"a polygon has the property '{name:.40}'; did you mean '{close}'?")
+    return None
+
+
+def _centre_line(given: Any) -> Floats:
+    """A list of points or a LineString, which GIS programs may have stored as text."""
+    if isinstance(given, str):
+        given = json.loads(given)
+    return _line(given["coordinates"] if isinstance(given, dict) else given)
 
 
 def _parse_lanelet2(data: bytes, projection: str) -> RoadMap:
@@ -139,8 +176,13 @@ def _parse_lanelet2(data: bytes, projection: str) -> RoadMap:
     def line(way: ElementTree.Element) -> Floats:
         return _line([points[node.attrib["ref"]] for node in way.iterfind("nd")])
 
-    areas = [[line(way)] for way in ways.values() if tags(way).get("type") in _AREAS]
-    lanes = []
+    areas, lanes, broken = [], [], []
+    for key, way in ways.items():
+        if tags(way).get("type") in _AREAS:
+            try:
+                areas.append([line(way)])
+            except (KeyError, InputError):
+                broken.append(f"area {key}")
     for relation in present("relation"):
         facts = tags(relation)
         subtype = facts.get("subtype", "road")
@@ -149,13 +191,21 @@ def _parse_lanelet2(data: bytes, projection: str) -> RoadMap:
         members = {
             member.get("role"): member.attrib["ref"] for member in relation.iterfind("member")
         }
-        left, right = _orient(line(ways[members["left"]]), line(ways[members["right"]]))
+        try:
+            left, right = _orient(line(ways[members["left"]]), line(ways[members["right"]]))
+        except (KeyError, InputError):
+            broken.append(f"lanelet {relation.get('id', 'without an id')}")
+            continue
         lane = lane_between(left, right, intersection="turn_direction" in facts)
         areas.append(lane.rings)
         if subtype in _LANES:
             two_way = facts.get("one_way") in ("no", "false")
             lanes.append(Lane(lane.rings, lane.intersection) if two_way else lane)
-    return RoadMap(areas, lanes)
+    if not broken:
+        return RoadMap(areas, lanes)
+    more = f" and {len(broken) - _MOST_NAMED} more" if len(broken) > _MOST_NAMED else ""
+    names = ", ".join(broken[:_MOST_NAMED]) + more
+    return RoadMap(areas, lanes, [f"Left out of the map, for a missing bound or point: {names}"])
 
 
 def _orient(left: Floats, right: Floats) -> tuple[Floats, Floats]:

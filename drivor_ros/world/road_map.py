@@ -1,7 +1,7 @@
 """Drivable areas and lanes, and the part of them that belongs to one moment of a drive."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -41,6 +41,7 @@ def resample(line: Floats, count: int) -> Floats:
 class RoadMap:
     areas: list[Rings]
     lanes: list[Lane]
+    warnings: list[str] = field(default_factory=list)  # what was left out of its file
 
     def road(self, centre: Floats, way: Floats, reach: float = 200.0) -> Road:
         """Around `centre`. The route's lanes are those that `way` (N, 3) uses or runs beside."""

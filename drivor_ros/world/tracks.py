@@ -9,7 +9,7 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
 from drivor_ros.core.arrays import Floats
-from drivor_ros.core.geometry import flatten, to_parent
+from drivor_ros.core.geometry import transform
 from drivor_ros.core.stamps import SECOND
 from drivor_ros.world.motion import DT
 from drivor_ros.world.scene import OBJECT_STEPS, STOPPED_SPEED, Objects
@@ -42,7 +42,10 @@ class Tracks:
         named = np.array([bool(sighting.name) for sighting in sightings], bool)
         usable = np.isfinite(rows[:, :_SPEED]).all(axis=1)
         rows, named = rows[usable], named[usable]
-        rows[:, :3] = to_parent(flatten(to_odometry), rows[:, :3])
+        facing = np.column_stack([np.cos(rows[:, _HEADING]), np.sin(rows[:, _HEADING])])
+        facing = facing @ to_odometry[:2, :2].T  # which mirrors a frame with z down
+        rows[:, :2] = transform(to_odometry, rows[:, :2])[:, :2]
+        rows[:, _HEADING] = np.arctan2(facing[:, 1], facing[:, 0])
         if not named.all() or len(set(rows[:, _TRACK])) < len(rows):
             self._associate(stamp, rows)
         self._messages.append((stamp, rows))

@@ -22,7 +22,7 @@ def test_a_frame_has_stages_and_references(drivor, tiny):
 
 def test_inputs_of_every_kind_are_timed():
     assert list(measure_inputs(1, ((320, 180),))) == [
-        f"320x180 {e}" for e in ("raw", "bayer", "jpeg")
+        f"320x180 {e}" for e in ("raw", "bayer", "jpeg", "checks")
     ]
 
 

@@ -6,10 +6,7 @@ import numpy as np
 import PIL.Image
 import pytest
 
-from drivor_ros.core.camera import NUPLAN_RIG
-from drivor_ros.core.observation import CAMERAS
-from drivor_ros.pipeline.configuration import load_settings
-from support.drives import IMAGES, Motion, calibration, drive, save_bag
+from support.drives import IMAGES
 
 
 @pytest.fixture
@@ -53,47 +50,6 @@ def test_plan_errors_are_one_line(drivor, folder, tiny):
     assert "left.jpg: it is not a JPEG" in error()
     (folder / "left.jpg").unlink()
     assert "needs an image from: left" in error("--precision", "fp32")
-
-
-def test_doctor_finds_cameras_by_their_geometry(drivor, tmp_path):
-    topics = {"odometry": "/ins/odom"}
-    for number, name in zip((3, 0, 1, 2), CAMERAS, strict=True):
-        topics |= {name: f"/cam{number}/image_raw", f"{name}_info": f"/info/{number}"}
-    bag = save_bag(tmp_path / "bag", calibration(NUPLAN_RIG) + drive(), topics)
-    result = drivor("doctor", bag, "--out", tmp_path / "car.yaml")
-    assert result.code == 0
-    assert "10 of 10 could be planned on" in result.out
-    found = load_settings(tmp_path / "car.yaml")
-    assert found.odometry.topic == "/ins/odom"
-    for name in CAMERAS:
-        camera = found.cameras[name]
-        assert (camera.topic, camera.calibration_topic) == (topics[name], topics[f"{name}_info"])
-    (tmp_path / "car.yaml").write_text("mine")
-    assert "no config was written" in drivor("doctor", bag, "--out", tmp_path / "car.yaml").out
-    assert (tmp_path / "car.yaml").read_text() == "mine"
-
-
-def test_doctor_finds_cameras_by_name_and_says_what_is_wrong(drivor, tmp_path):
-    names = ("CAM_FRONT", "CAM_REAR", "CAM_FRONT_LEFT", "CAM_FRONT_RIGHT")
-    topics = {camera: f"/{name}/image" for camera, name in zip(CAMERAS, names, strict=True)}
-    events = drive(Motion(10))
-    for message in (message for role, message, _ in events if role == "odometry"):
-        message.twist.twist.linear.x *= 3.6
-    result = drivor("doctor", save_bag(tmp_path / "bag", events, topics), "--out", tmp_path / "a")
-    assert result.code == 1
-    assert "Twist disagrees" in result.out
-    assert [load_settings(tmp_path / "a").cameras[name].topic for name in CAMERAS] == [
-        *topics.values()
-    ]
-
-
-def test_doctor_lists_what_a_bag_without_cameras_has(drivor, shared, tmp_path):
-    result = drivor(
-        "doctor", shared / "data/bags/fiducials/aruco_images.bag", "--out", tmp_path / "a"
-    )
-    assert result.code == 1
-    assert "/odom does not exist" in result.out
-    assert "compressed" in result.out
 
 
 def test_plan_says_what_it_leaves_out_and_what_the_guard_would_do(drivor, folder, tiny):

@@ -35,7 +35,7 @@ def test_other_bags_or_another_map_are_refused(drivor, sim_bags, tmp_path):
     assert "other bags (seed_300001)" in drivor("eval", sim_bags[0], *words).err
     assert drivor("eval", *sim_bags[:2], *words).code == 0
     write_map(tmp_path / "map.json", 1)
-    assert "other map" in drivor("eval", *sim_bags[:2], *words).err
+    assert "other files (map.file)" in drivor("eval", *sim_bags[:2], *words).err
 
 
 @pytest.mark.parametrize("command", ["eval", "train"])

@@ -165,7 +165,6 @@ def test_geojson_as_people_save_it(tmp_path, encoding):
     ("name", "text", "reason"),
     [
         ("a.osm", osm(local=False), "map.projection"),
-        ("a.osm", osm(local=True).replace('ref="4"', 'ref="99"'), "lacks '99'"),
         ("a.osm", "<osm>", "cannot read"),
         ("a.json", GEOJSON.replace('"lane"', '"building"'), "'building'"),
         ("a.json", GEOJSON.replace("80.0", "NaN"), "finite"),

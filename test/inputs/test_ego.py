@@ -136,7 +136,7 @@ def test_a_twist_in_the_world_frame_is_named_and_can_be_declared(heading, rate):
     np.testing.assert_allclose([c.ego.velocity for c in captures], [(10, 0)] * 10, atol=1e-9)
 
 
-@pytest.mark.parametrize(("linear", "angular"), [(0, 1), (3.6, 1), (1, 0), (1, 57.3), (1, -1)])
+@pytest.mark.parametrize(("linear", "angular"), [(0, 1), (3.6, 1), (1, 57.3), (1, -1)])
 def test_an_empty_twist_or_one_in_other_units_gives_no_plan(linear, angular):
     events = drive(Motion(15, 0.3), odometry_rate=10)
     for message in odometry(events):

@@ -134,7 +134,6 @@ def test_a_usb_cameras_padded_jpeg_is_read():
         ({"encoding": "8UC3"}, "8UC3"),
         ({"encoding": "yuyv", "width": 5}, "odd"),
         ({"width": 0}, "empty"),
-        ({"data": bytes(H * W * 3)}, "black"),
     ],
 )
 def test_bad_frames_are_refused_with_the_reason(fields, reason):

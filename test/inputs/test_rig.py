@@ -26,7 +26,7 @@ FRONT = NUPLAN_RIG["front"]
 def observe(events, changes=None):
     [capture], _ = collect(events, changes)
     observer = Observer(Settings().updated(changes or {}), NUPLAN_RIG, SIZE)
-    return observer.observe(capture), observer.fits
+    return observer.observe(capture)[0], observer.fits
 
 
 def photograph(lens, rotation):

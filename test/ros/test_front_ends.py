@@ -85,7 +85,7 @@ def test_they_choose_and_withdraw_alike(car, drivor, tmp_path):
     expected, bag = story_of_the_simulator(link), save_bag(tmp_path / "bag", link.events)
     assert [each for each in expected if isinstance(each, str)] == [
         "Input stopped",
-        "Image refused",
+        "Camera sees nothing",
     ]
     assert {each[2] for each in expected if isinstance(each, tuple)} == {
         "total",

@@ -297,7 +297,6 @@ def test_diagnostics_hold_the_figures(driving):
     network = values("network")
     assert (network["precision"], network["checkpoint"]) == ("fp32", "tiny.safetensors")
     assert network["latency_p50_ms"] == network["latency_p99_ms"] == "50.0"
-    driving.says("only resized", status="front")
 
 
 def test_markers_are_replaced_and_then_deleted(driving):

@@ -45,8 +45,13 @@ class Motion:
         return sensors.odometry(types, stamp, "odom", where, linear, (0, 0, self.yaw_rate))
 
 
+def picture(name, t):
+    """It goes by as the car drives."""
+    return np.roll(IMAGES[name], round((t - 100) * 10 + 0.25), axis=1)
+
+
 def image(name, t, types=bag_type):
-    return sensors.raw_image(types, nanoseconds(t), name, IMAGES[name])
+    return sensors.raw_image(types, nanoseconds(t), name, picture(name, t))
 
 
 def drive(motion=None, start=100.0, frames=10, image=image, odometry_rate=50):

@@ -157,7 +157,7 @@ class Car:
 
 @contextmanager
 def node_in_thread(namespace, engine, values):
-    node = DrivorNode({"use_sim_time": True, **values}, namespace=namespace)
+    node = DrivorNode({"use_sim_time": True, "rig.as_trained": True, **values}, namespace=namespace)
     node.start(engine)
     executor, stop = SingleThreadedExecutor(), threading.Event()
     executor.add_node(node)
@@ -193,6 +193,7 @@ def process(*words, **options):
 
 def node_process(car, *words, **options):
     ros = "--ros-args", "-r", f"__ns:={car.namespace}", "-p", "use_sim_time:=true"
+    ros += "-p", "rig.as_trained:=true"
     return process(*DRIVOR, "node", *words, *ros, **options)
 
 

@@ -69,6 +69,7 @@ class Recording:
         for role in self.topics:
             self.pipeline.announce(role)
         road_map = self._find_map()
+        self.notes.update(road_map.warnings if road_map else ())
         driven = DrivenPath(play(bag, {ODOMETRY: self.topics[ODOMETRY]}), settings)
         self._scenes = SceneBuilder(
             settings, self.pipeline.collector, driven, road_map, has_objects=bool(objects)

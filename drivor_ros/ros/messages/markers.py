@@ -57,7 +57,7 @@ def markers_message(types: Types, decision: Decision, settings: Settings) -> Any
     # No spaces: RViz 2 draws them many letters wide.
     text = "\n".join(
         [
-            f"[{plan.style}]",
+            f"[{plan.style},NOT_DRIVEN:uncalibrated]" if decision.withheld else f"[{plan.style}]",
             f"by:{plan.selected_by}",
             *(f"{name}:{score:.2f}" for name, score in scores),
         ]

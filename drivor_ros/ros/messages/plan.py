@@ -41,7 +41,8 @@ def plan_message(
             candidate(x=x, y=y, heading=heading, sub_scores=scores, total=total, discarded=fault)
             for (x, y, heading), scores, total, fault in rows
         ],
-        selected=plan.selected,
+        selected=-1 if decision.withheld else plan.selected,
+        withdrawn=str(decision.withheld or ""),
         selected_by=plan.selected_by,
         last_is_searched=plan.last_is_searched,
         collision_likely=plan.collision_likely,

@@ -10,10 +10,11 @@ from drivor_ros.core.arrays import Floats, Image
 from drivor_ros.core.camera import Camera, Lens
 from drivor_ros.core.geometry import rigid
 from drivor_ros.inputs.channels import (
-    IMAGE_TYPES,
+    COMPRESSED_TYPE,
     INFO_SUFFIX,
     INFO_TYPE,
     ODOMETRY_TYPE,
+    RAW_TYPE,
     ROUTE_TYPE,
     TF_TYPES,
 )
@@ -23,11 +24,11 @@ from drivor_ros.ros.messages.basic import Types, header, pose, poses, quaternion
 def raw_image(types: Types, stamp: int, frame: str, image: Image) -> Any:
     height, width, _ = image.shape
     shape = {"height": height, "width": width, "step": 3 * width, "encoding": "rgb8"}
-    return types(IMAGE_TYPES[0])(header=header(types, stamp, frame), data=image.tobytes(), **shape)
+    return types(RAW_TYPE)(header=header(types, stamp, frame), data=image.tobytes(), **shape)
 
 
 def jpeg_image(types: Types, stamp: int, frame: str, jpeg: bytes) -> Any:
-    return types(IMAGE_TYPES[1])(header=header(types, stamp, frame), format="jpeg", data=jpeg)
+    return types(COMPRESSED_TYPE)(header=header(types, stamp, frame), format="jpeg", data=jpeg)
 
 
 def encode_jpeg(image: Image, quality: int = 85) -> bytes:

@@ -1,0 +1,1 @@
+"""Notices sensors that are wrong although their messages are well formed."""
