@@ -34,8 +34,9 @@ FIGURES = {
 
 def variants(folder):
     def trial(driver="planner", rig=None, calibrated=True, **values):
-        settings = resolve_settings([{"checkpoint": "demo", **values}])
-        return Trial(driver, settings, rig or default_rig(), calibrated=calibrated)
+        """Made on demand, since a fine-tuned checkpoint may not exist yet."""
+        sources, rig = [{"checkpoint": "demo", **values}], rig or default_rig()
+        return lambda: Trial(driver, resolve_settings(sources), rig, calibrated=calibrated)
 
     altered = read_rig(DOCS / "altered_rig.json")
 
@@ -82,10 +83,10 @@ def plot_styles(results):
 def main(folder, *names):
     folder, results = Path(folder), {}
     folder.mkdir(exist_ok=True)
-    for name, trial in variants(folder).items():
+    for name, make_trial in variants(folder).items():
         file = folder / f"{name}.json"
         if not file.exists() and (name in names or not names or name == "balanced"):
-            episodes = map_jobs(partial(run_episode, trial=trial), SEEDS, "episode")
+            episodes = map_jobs(partial(run_episode, trial=make_trial()), SEEDS, "episode")
             file.write_text(json.dumps(episodes))
         if file.exists():
             results[name] = episodes = json.loads(file.read_text())
