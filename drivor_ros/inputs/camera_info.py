@@ -11,7 +11,7 @@ from ruamel.yaml.error import YAMLError
 
 from drivor_ros.core.arrays import Floats
 from drivor_ros.core.camera import Lens
-from drivor_ros.errors import InputError, SettingsError, describe_fault, first_line
+from drivor_ros.errors import InputError, SettingsError, describe_fault
 
 _MODELS = {
     **dict.fromkeys(("", "plumb_bob", "rational_polynomial", "radtan"), "pinhole"),
@@ -27,6 +27,8 @@ def read_info_file(path: Path) -> Any:
         if path.stat().st_size > _MAX_FILE_SIZE:
             raise ValueError("it is too large to be one")
         fields = YAML(typ="safe", pure=True).load(path.read_bytes())
+        if not isinstance(fields, dict):
+            raise ValueError("it holds no fields such as image_width")
         info = SimpleNamespace(
             header=SimpleNamespace(frame_id=""),
             width=fields["image_width"],
@@ -45,7 +47,8 @@ def read_info_file(path: Path) -> Any:
     except KeyError as error:
         raise SettingsError(f"the calibration {path} lacks {error}") from error
     except _UNREADABLE as error:
-        raise SettingsError(f"cannot read the calibration {path}: {first_line(error)}") from error
+        reason = " ".join(str(error).split())
+        raise SettingsError(f"cannot read the calibration {path}: {reason}") from error
     return info
 
 
