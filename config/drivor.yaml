@@ -196,6 +196,33 @@
     autoware:
       # Deceleration of a withdrawal's trajectory [m/s²]
       braking: 2.5
+    follower:
+      # drivor follow never commands more [m/s]
+      max_speed: 30.0
+      # The same for speeding up [m/s²]
+      max_acceleration: 2.5
+      # The same for braking [m/s²]
+      max_deceleration: 6.0
+      # The same for cornering [m/s²]
+      max_lateral_acceleration: 6.0
+      # The same for the front wheels' angle [rad]
+      max_steering: 0.6
+      # The same for turning them [rad/s]
+      max_steering_rate: 0.8
+      # After a fault, unless the path needs more [m/s²]
+      braking: 2.5
+      # How far the vehicle's speed lags its command [s]
+      speed_delay: 0.5
+      # The same for its steering [s]
+      steering_delay: 0.15
+      # To the point that is steered for, at rest [m]
+      look_ahead: 2.0
+      # That grows with the speed by so much [s]
+      look_ahead_time: 0.3
+      # Further from the path, it brakes [m]
+      max_deviation: 2.0
+      # With older odometry, it brakes [s]
+      odometry_timeout: 0.3
     objects:
       # For evaluation and training: other road users. Empty finds the topic by its type
       topic: ""

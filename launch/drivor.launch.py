@@ -24,6 +24,7 @@ ARGUMENTS = {
     "namespace": ("", "For the node and its relative topics"),
     "bag": ("", "A bag to replay in lock-step; implies use_sim_time"),
     "demo": ("false", "Drive the simulator, in /demo and on localhost only"),
+    "follow": ("false", "Also start the follower, disengaged; with demo, it drives the car"),
     "use_sim_time": ("false", "Follow /clock, whatever the config says"),
     "rviz": ("false", "Show the plan in RViz"),
 }
@@ -62,8 +63,15 @@ def start(context):
         f"--{name}={given[name]}" for name in ("config", "checkpoint", "style") if given[name]
     ]
     actions.append(Node(**drivor, **timed, arguments=["node", *options], on_exit=Shutdown()))
+    if follow := given["follow"].lower() == "true":
+        words = ["follow", f"--config={given['config']}"] if given["config"] else ["follow"]
+        # When the launch ends, it first brakes the car to rest.
+        patience = {"sigterm_timeout": "20", "sigkill_timeout": "5"}
+        actions.append(Node(**drivor, **timed, **patience, arguments=words))
     if demo:
         episodes = ["sim", "node", "--seeds=200000:300000", "--seconds=40"]
+        if follow:
+            episodes.append("--commands")
         actions.append(Node(**drivor, **shared, arguments=episodes, on_exit=Shutdown()))
     if given["bag"]:
         # With RViz open, the last plan stays up to be looked at and re-ranked.

@@ -12,6 +12,7 @@ from drivor_ros.errors import DrivorError, first_line
 # Each with the extra that installs what it needs.
 _COMMANDS = {
     "node": "",
+    "follow": "",
     "plan": "",
     "replay": "",
     "doctor": "",
@@ -64,7 +65,7 @@ def _explain(error: Exception, extra: str) -> str:
         return " ".join(str(error).split())
     if isinstance(error, ModuleNotFoundError):
         package = (error.name or "").partition(".")[0]
-        if package in ("rclpy", "rcl_interfaces") or package.endswith("_msgs"):
+        if package in ("rclpy", "rcl_interfaces", "std_srvs") or package.endswith("_msgs"):
             return "this command needs ROS 2: source its setup.bash, or install the `ros` extra"
         extra = "ray" if package == "ray" else extra
         target = f".[{extra}]" if extra else "."

@@ -45,6 +45,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     options.add_network(drive, default="demo")
     drive.set_defaults(action=_drive)
     node = actions.add_parser("node", help="the same episodes over ROS topics, with /clock")
+    node.add_argument(
+        "--commands", action="store_true", help="obey follower/cmd_vel, in place of the path"
+    )
     node.set_defaults(action=_node)
     for action in record, drive, node:
         action.add_argument("--seeds", type=seeds, default=range(10), metavar="A:B", help="0:10")
@@ -103,4 +106,11 @@ def _drive(arguments: Namespace, rig: Any) -> None:
 def _node(arguments: Namespace, rig: Any) -> None:
     from drivor_ros.sim.ros_link import run_sim_node
 
-    run_sim_node(arguments.seeds, arguments.seconds, arguments.density, rig, arguments.ros_args)
+    run_sim_node(
+        arguments.seeds,
+        arguments.seconds,
+        arguments.density,
+        rig,
+        arguments.ros_args,
+        by_commands=arguments.commands,
+    )

@@ -292,6 +292,28 @@ class Cause(Enum):
         "Plans are right, but slower. Try another `precision` or `device`.",
     )
 
+    # Why the follower brakes, or cannot be engaged.
+    NO_PATH = (
+        Severity.ERROR,
+        "No fresh path",
+        "See the planner's diagnostics. The follower accepts paths up to `max_plan_age`.",
+    )
+    BAD_PATH = (
+        Severity.ERROR,
+        "Path refused",
+        "Give the planner and the follower the same odometry and config.",
+    )
+    STALE_ODOMETRY = (
+        Severity.ERROR,
+        "No fresh odometry",
+        "Check the localisation, `odometry.topic` and `use_sim_time`.",
+    )
+    HOLDING = (
+        Severity.ERROR,
+        "Holding after a fault",
+        "Once that is mended, call the follower's `engage` service again.",
+    )
+
     # What keeps a recorded frame from being scored.
     NO_TRANSFORM = (
         Severity.WARN,

@@ -19,20 +19,22 @@ class Diagnostics:
         self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
         self._published = 0.0
         self._causes: list[Cause] = []
+        self._state: object = None
         self._last_seen: dict[tuple[str, Cause], float] = {}
 
-    def update(self, planner: Status, details: Callable[[], list[Status]]) -> None:
-        """Publishes periodically, and at once when the planner's state changes."""
-        causes, now = [problem.cause for problem in planner.problems], time.monotonic()
-        if causes == self._causes and now - self._published < _PERIOD:
+    def update(self, main: Status, details: Callable[[], list[Status]]) -> None:
+        """Publishes periodically, and at once when the `main` status changes."""
+        causes, now = [problem.cause for problem in main.problems], time.monotonic()
+        is_unchanged = causes == self._causes and main.values.get("state") == self._state
+        if is_unchanged and now - self._published < _PERIOD:
             return
-        self._causes, self._published = causes, now
-        statuses = [planner, *details()]
+        self._causes, self._state, self._published = causes, main.values.get("state"), now
+        statuses = [main, *details()]
         array = DiagnosticArray(status=[self._convert(status) for status in statuses])
         array.header.stamp = self._node.get_clock().now().to_msg()
         self._publisher.publish(array)
         for status in statuses:
-            self._log(status, now)
+            self._log(status, now, is_main=status is main)
 
     def _convert(self, status: Status) -> DiagnosticStatus:
         node = self._node.get_fully_qualified_name().lstrip("/")
@@ -44,9 +46,9 @@ class Diagnostics:
             values=[KeyValue(key=key, value=str(value)) for key, value in status.values.items()],
         )
 
-    def _log(self, status: Status, now: float) -> None:
+    def _log(self, status: Status, now: float, *, is_main: bool) -> None:
         for problem in status.problems:
-            if status.name != "planner" and problem.cause in self._causes:
+            if not is_main and problem.cause in self._causes:
                 continue
             key = status.name, problem.cause
             if now - self._last_seen.get(key, -_LOG_AGAIN) >= _LOG_AGAIN:

@@ -1,6 +1,6 @@
 """The settings as ROS parameters."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from rcl_interfaces.msg import (
@@ -28,12 +28,7 @@ class Parameters:
         self._on_change = on_change
         self._is_declared = node.has_parameter
         self._live = {entry.name for entry in entries(self.settings) if entry.live}
-        for entry in entries(self.settings):
-            if node.has_parameter(entry.name):
-                node.undeclare_parameter(entry.name)
-            node.declare_parameter(entry.name, entry.value, _describe(entry), ignore_override=True)
-        if merge(sources).get("use_sim_time") is True:
-            node.set_parameters([Parameter("use_sim_time", value=True)])
+        declare(node, entries(self.settings), sources)
         node.add_pre_set_parameters_callback(self._complete)
         node.add_on_set_parameters_callback(self._validate)
         node.add_post_set_parameters_callback(self._apply)
@@ -72,6 +67,16 @@ class Parameters:
         if changes := self._changes(parameters):
             self.settings = self.settings.updated(changes)
             self._on_change()
+
+
+def declare(node: Node, settings: Iterable[Entry], sources: Sequence[Source]) -> None:
+    """With the values that `sources` gave them, which may also ask for simulated time."""
+    for entry in settings:
+        if node.has_parameter(entry.name):
+            node.undeclare_parameter(entry.name)
+        node.declare_parameter(entry.name, entry.value, _describe(entry), ignore_override=True)
+    if merge(sources).get("use_sim_time") is True:
+        node.set_parameters([Parameter("use_sim_time", value=True)])
 
 
 def _describe(entry: Entry) -> ParameterDescriptor:

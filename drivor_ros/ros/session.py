@@ -3,6 +3,7 @@
 import ctypes
 import os
 import signal
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
@@ -52,6 +53,14 @@ def ros_node(name: str, arguments: Sequence[str] = ()) -> Iterator[Node]:
             yield node
         finally:
             node.destroy_node()
+
+
+def stop_requests() -> threading.Event:
+    """From now on Ctrl-C and SIGTERM only set this, and cut no callback short."""
+    stop = threading.Event()
+    for number in signal.SIGINT, signal.SIGTERM:
+        signal.signal(number, lambda *_: stop.set())
+    return stop
 
 
 def stay_on_localhost() -> None:

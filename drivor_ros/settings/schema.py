@@ -254,6 +254,22 @@ class Vehicle(Section):
     rear: float = setting(1.127, "From the rear axle to the rear bumper", "m", (0, 10))
 
 
+class FollowerSettings(Section):
+    max_speed: float = setting(30.0, "`drivor follow` never commands more", "m/s", (0, 100))
+    max_acceleration: float = setting(2.5, "The same for speeding up", "m/s²", (0.1, 20))
+    max_deceleration: float = setting(6.0, "The same for braking", "m/s²", (0.1, 20))
+    max_lateral_acceleration: float = setting(6.0, "The same for cornering", "m/s²", (0.1, 20))
+    max_steering: float = setting(0.6, "The same for the front wheels' angle", "rad", (0.01, 1.5))
+    max_steering_rate: float = setting(0.8, "The same for turning them", "rad/s", (0.01, 20))
+    braking: float = setting(2.5, "After a fault, unless the path needs more", "m/s²", (0.1, 20))
+    speed_delay: float = setting(0.5, "How far the vehicle's speed lags its command", "s", (0, 2))
+    steering_delay: float = setting(0.15, "The same for its steering", "s", (0, 1))
+    look_ahead: float = setting(2.0, "To the point that is steered for, at rest", "m", (0.1, 50))
+    look_ahead_time: float = setting(0.3, "That grows with the speed by so much", "s", (0, 5))
+    max_deviation: float = setting(2.0, "Further from the path, it brakes", "m", (0.05, 50))
+    odometry_timeout: float = setting(0.3, "With older odometry, it brakes", "s", _DURATION)
+
+
 class ObjectSettings(Section):
     topic: str = setting(
         "", "For evaluation and training: other road users. Empty finds the topic by its type"
@@ -320,6 +336,7 @@ class Settings(Section):
     markers: MarkerSettings = MarkerSettings()
     view: ViewSettings = ViewSettings()
     autoware: AutowareSettings = AutowareSettings()
+    follower: FollowerSettings = FollowerSettings()
     objects: ObjectSettings = ObjectSettings()
     map: MapSettings = MapSettings()
 

@@ -1,6 +1,7 @@
 """The simulator as a ROS node. It owns /clock, and waits for each frame's answer."""
 
 import logging
+import math
 import time
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -9,7 +10,7 @@ from typing import Any
 
 import numpy as np
 from rclpy.node import Node
-from rclpy.qos import DurabilityPolicy, QoSProfile
+from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
 
 from drivor_ros.bags.writer import DEFAULT_TOPICS
 from drivor_ros.core.arrays import Image
@@ -20,6 +21,7 @@ from drivor_ros.errors import DrivorError
 from drivor_ros.inputs import channels
 from drivor_ros.planning.plan import Plan
 from drivor_ros.ros.messages import basic
+from drivor_ros.ros.messages.drive import TWIST_TYPE
 from drivor_ros.ros.messages.plan import PATH_TYPE, PLAN_TYPE, read_plan
 from drivor_ros.ros.remote import RemoteNode
 from drivor_ros.ros.session import ros_node, stay_on_localhost
@@ -33,6 +35,8 @@ from drivor_ros.world.motion import DT
 NAMESPACE = "/demo"
 IN_NAMESPACE = ("--ros-args", "-r", f"__ns:={NAMESPACE}")
 _START_TIMEOUT, _FRAME_TIMEOUT = 180.0, 30.0  # [s]
+_PLANNER_PATIENCE = 2.0  # [s] then it counts as dead
+_COMMAND_TIMEOUT = SECOND // 2
 
 
 class RosLink:
@@ -83,12 +87,7 @@ class RosLink:
         self.remote.pause(0.3)
 
     def drive(self, images: Mapping[str, Image]) -> Plan | None:
-        sensors, world = self._sensors, self._sensors.world
-        self.remote.pause(self._due - time.monotonic())  # no faster than real time
-        sent = time.monotonic()
-        self._due = max(self._due + DT, sent)
-        self._show_time()
-        self._publish([sensors.odometry(ros_type), *sensors.cameras(ros_type, images, jpeg=False)])
+        world, sent = self._sensors.world, self._send_frame(images)
         if not self.remote.wait(lambda: self._has("ack"), _FRAME_TIMEOUT):
             raise DrivorError(f"{self.remote.name} has stopped answering")
         if self._latest["ack"].status[0].name == "planned":
@@ -105,6 +104,15 @@ class RosLink:
     def set_style(self, style: str) -> None:
         self.remote.set({"style": style})
 
+    def _send_frame(self, images: Mapping[str, Image]) -> float:
+        """Returns the steady time [s] at which it went out."""
+        self.remote.pause(self._due - time.monotonic())  # no faster than real time
+        sensors, sent = self._sensors, time.monotonic()
+        self._due = max(self._due + DT, sent)
+        self._show_time()
+        self._publish([sensors.odometry(ros_type), *sensors.cameras(ros_type, images, jpeg=False)])
+        return sent
+
     def _keep(self, topic: str, message: Any) -> None:
         self._latest[topic] = message
 
@@ -120,16 +128,46 @@ class RosLink:
             self._publishers[role].publish(message)
 
 
+class CommandLink(RosLink):
+    """The car obeys a controller's velocity commands, and goes on when the planner dies."""
+
+    def __init__(self, node: Node, rig: Mapping[str, Camera]) -> None:
+        super().__init__(node, rig)
+        self._planner_answers = True
+        node.create_subscription(
+            ros_type(TWIST_TYPE), "follower/cmd_vel", self._keep_command, qos_profile_sensor_data
+        )
+
+    def drive(self, images: Mapping[str, Image]) -> None:
+        world = self._sensors.world
+        self._send_frame(images)
+        patience = _PLANNER_PATIENCE if self._planner_answers else DT / 2
+        self._planner_answers = self.remote.wait(lambda: self._has("ack"), patience)
+        before = self._latest.get("command")
+        self.remote.wait(lambda: self._latest.get("command") is not before, DT / 2)
+        command, heard_at = self._latest.get("command", (None, 0))
+        if command is None or world.stamp - heard_at > _COMMAND_TIMEOUT:
+            world.drive_along(None)
+        else:
+            world.drive_by(command.twist.linear.x, command.twist.angular.z)
+
+    def _keep_command(self, message: Any) -> None:
+        if math.isfinite(message.twist.linear.x + message.twist.angular.z):
+            self._latest["command"] = message, self._sensors.world.stamp
+
+
 def run_sim_node(
     seeds: range,
     seconds: float,
     density: float,
     rig: Mapping[str, Camera],
     arguments: Sequence[str],
+    *,
+    by_commands: bool,
 ) -> None:
     stay_on_localhost()
     with suppress(KeyboardInterrupt), ros_node("sim", [*IN_NAMESPACE, *arguments]) as node:
-        link = RosLink(node, rig)
+        link = CommandLink(node, rig) if by_commands else RosLink(node, rig)
         if not is_installed(channels.TF_TYPES[0]):
             logging.getLogger(__name__).warning(
                 "without tf2_msgs the cameras' mountings cannot be sent, so the planner needs "

@@ -20,6 +20,8 @@ VEHICLE = Vehicle()
 _EPOCH = 1000 * SECOND
 _STANDSTILL_GAP, _REACTION, _BRAKING = 4.0, 1.2, 1.5  # [m], [s], [m/s²] the expert's
 _EMERGENCY_BRAKING = 3.0  # [m/s²] without a plan
+_SPEED_LAG, _ACCELERATIONS = 0.5, (-6.0, 3.0)  # [s], [m/s²] under a velocity command
+_HOLDING = 0.5  # [m/s²] the brake that a command of 0 applies at least
 
 
 class World:
@@ -68,9 +70,7 @@ class World:
         dx, dy = track.position(along + reach, 0) - self.state[:2]
         bearing = math.atan2(dy, dx) - self.state[HEADING]
         steering = math.atan(2 * VEHICLE.wheelbase * math.sin(bearing) / math.hypot(dx, dy))
-        rate = np.clip((steering - self.state[STEERING]) / 0.15, -0.9, 0.9)
-        move(self.state, float(acceleration), float(rate), VEHICLE.wheelbase)
-        self._advance()
+        self._steer(float(acceleration), steering)
 
     def drive_along(self, path: Floats | None, age: float = 0.0) -> None:
         """Follow poses (41, 3) that began `age` seconds ago, with NAVSIM's controller."""
@@ -82,6 +82,16 @@ class World:
             poses = np.column_stack([np.interp(steps + age / DT, steps, c) for c in columns])
             self.state = follow(poses[None], self.state, VEHICLE.wheelbase, steps=1)[0, 1]
         self._advance()
+
+    def drive_by(self, speed: float, yaw_rate: float) -> None:
+        """Under a velocity command, as a vehicle's own speed and steering loops would."""
+        acceleration = np.clip((speed - self.state[SPEED]) / _SPEED_LAG, *_ACCELERATIONS)
+        if speed <= 0:
+            acceleration = min(acceleration, -_HOLDING)
+        steering = (
+            math.atan(VEHICLE.wheelbase * yaw_rate / speed) if speed > 0 else self.state[STEERING]
+        )
+        self._steer(float(acceleration), steering)
 
     def failure(self) -> str:
         """'collision' (at fault, by the scorer's rule), 'off road' or ''."""
@@ -129,6 +139,11 @@ class World:
         self.state[:3] = to_parent(self.state[:3], error)
         self.state[SPEED] *= random.uniform(1, 1.2)
         self.state[STEERING] *= random.uniform(0.3, 1.2)
+
+    def _steer(self, acceleration: float, steering: float) -> None:
+        rate = np.clip((steering - self.state[STEERING]) / 0.15, -0.9, 0.9)
+        move(self.state, acceleration, float(rate), VEHICLE.wheelbase)
+        self._advance()
 
     def _advance(self) -> None:
         if self.state[SPEED] < 0:  # brakes hold a car; they do not reverse it

@@ -1,0 +1,1 @@
+"""Turns the planner's path and odometry into speed and steering."""

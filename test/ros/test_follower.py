@@ -1,0 +1,100 @@
+"""The planner, the follower and the simulator, each in its own process."""
+
+import subprocess
+import sys
+from contextlib import ExitStack
+
+import numpy as np
+import pytest
+from std_srvs.srv import SetBool
+
+from drivor_ros.core.stamps import SECOND, stamp_of
+from drivor_ros.ros.types import ros_type
+from drivor_ros.settings.file import write_config
+from drivor_ros.sim.sensors import default_rig, mounting_settings
+from drivor_ros.sim.world import World
+from support.graph import DRIVOR, Car, process
+
+SEED = 200_001
+
+
+@pytest.fixture
+def demo(ros, tmp_path):
+    values = {"checkpoint": "demo", "use_sim_time": True} | mounting_settings(default_rig())
+    write_config(config := tmp_path / "demo.yaml", values, "")
+    words = "--config", config, "--ros-args", "-r", "__ns:=/demo"
+    episode = "--commands", "--seeds", SEED, "--seconds", 60, "--density", 0
+    car = Car("/demo")
+    car.commands, car.states, car.reports = [], [], []
+    for kind, topic, heard in (
+        ("geometry_msgs/msg/TwistStamped", "follower/cmd_vel", car.commands),
+        ("nav_msgs/msg/Odometry", "odom", car.states),
+        ("diagnostic_msgs/msg/DiagnosticArray", "/diagnostics", car.reports),
+    ):
+        car.node.create_subscription(ros_type(kind), topic, heard.append, 200)
+    with ExitStack() as stack:
+        stack.callback(car.close)
+        car.planner = stack.enter_context(process(*DRIVOR, "node", *words))
+        car.follower = stack.enter_context(process(*DRIVOR, "follow", *words))
+        stack.enter_context(process(*DRIVOR, "sim", "node", *episode))
+        yield car
+
+
+def speed(car):
+    return car.states[-1].twist.twist.linear.x if car.states else np.nan
+
+
+def report(car):
+    statuses = (s for array in car.reports[::-1] for s in array.status if "follower" in s.name)
+    return next((status.message for status in statuses), "")
+
+
+def engage(car):
+    client = car.node.create_client(SetBool, "follower/engage")
+    car.wait(client.service_is_ready)
+    car.pause(0.3)
+    return car.call(client.call_async(SetBool.Request(data=True)))
+
+
+def drive_off(car):
+    car.wait(lambda: report(car) == "Disengaged, and ready" and speed(car) == 0, timeout=90)
+    assert not car.commands
+    assert engage(car).success
+    car.wait(lambda: speed(car) > 5, timeout=60)
+
+
+def distance_from_the_lane(car):
+    lane = World(SEED, 60, 0).traffic.own
+    positions = (state.pose.pose.position for state in car.states)
+    return max(abs(lane.local_coordinates(np.array([p.x, p.y]))[1]) for p in positions)
+
+
+def test_killing_the_planner_stops_the_car_on_the_road(demo):
+    drive_off(demo)
+    until = stamp_of(demo.states[-1]) + 4 * SECOND
+    demo.wait(lambda: stamp_of(demo.states[-1]) > until)
+    assert speed(demo) > 3
+    demo.planner.kill()
+    demo.wait(lambda: speed(demo) == 0 and "Holding after a fault" in report(demo))
+    assert "No fresh path" in report(demo)
+    assert distance_from_the_lane(demo) < 1
+    assert demo.commands[-1].twist.linear.x == 0
+    refusal = engage(demo)
+    assert (refusal.success, refusal.message[:13]) == (False, "No fresh path")
+
+
+def test_a_follower_that_is_ended_brakes_to_rest_first(demo):
+    drive_off(demo)
+    demo.follower.terminate()
+    demo.wait(lambda: demo.follower.poll() == 0)
+    demo.pause(0.1)
+    by_stamp = {stamp_of(command): command.twist.linear.x for command in demo.commands}
+    changes = np.diff(list(by_stamp.values())) / np.diff(list(by_stamp)) * SECOND
+    assert demo.commands[-1].twist.linear.x == 0
+    assert np.median(changes[-15:]) == pytest.approx(-2.5)
+
+
+def test_it_loads_no_torch():
+    script = "import sys, drivor_ros.ros.follower_node; print(*sys.modules)"
+    modules = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout
+    assert {"rclpy", "torch"} & set(modules.split()) == {"rclpy"}
