@@ -28,6 +28,8 @@
     # steadiness: 0.0
     # Search around the best candidate with the scorer (live)
     # search: false
+    # Never plan faster; 0 brings the car to rest and holds it [m/s] (live)
+    speed_limit: 60.0
     # A plan whose images are older is withdrawn, or not published [s]
     max_plan_age: 0.5
     # An input that is silent so long has stopped [s]
@@ -113,6 +115,11 @@
       topic: "route"
       # Further from the route than this, there is no plan [m]
       max_distance: 10.0
+      # Come to rest at its end. Switch it off for a loop
+      stop_at_end: true
+    stop_lines:
+      # geometry_msgs/PoseArray, in a fixed frame. Optional
+      topic: "stop_lines"
     command:
       # std_msgs/String; wins over the route. Optional
       topic: "command"
@@ -158,7 +165,7 @@
       # Ignore an acceleration topic that the odometry contradicts
       acceleration: true
     guard:
-      # Faster candidates are discarded [m/s]
+      # Faster candidates are discarded. This is no speed limit [m/s]
       max_speed: 60.0
       # The same, backwards [m/s]
       max_reverse_speed: 2.0

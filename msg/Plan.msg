@@ -41,3 +41,13 @@ geometry_msgs/Vector3 ego_acceleration
 Timing[] timings
 string checkpoint
 string checkpoint_sha256
+
+# What slows the selected candidate along its line: "speed limit", "goal" or "stop line". Empty if
+# nothing does; then `distances` is empty too.
+string slowed_by
+
+# How far along that line each pose of the path lies, in metres.
+float64[] distances
+
+# Where along it the rear axle is to rest for that reason, in metres; or infinity.
+float64 stop_distance

@@ -202,6 +202,12 @@ class Cause(Enum):
         "Publish a route that passes the car, in the odometry's frame or one that TF links to "
         "it. An empty path clears the route.",
     )
+    BAD_STOP_LINES = (
+        Severity.ERROR,
+        "Stop lines refused",
+        "Publish them in the odometry's frame, or a fixed one that TF links to it. An empty array "
+        "clears them.",
+    )
     TOO_SLOW = (
         Severity.ERROR,
         "Plan too old",

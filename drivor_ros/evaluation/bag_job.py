@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from tqdm import tqdm
 
-from drivor_ros.core.observation import POSE_COUNT
+from drivor_ros.core.observation import POSE_COUNT, SUB_SCORES
 from drivor_ros.core.problems import combined
 from drivor_ros.core.stamps import SECOND
 from drivor_ros.errors import DrivorError, first_line
@@ -135,9 +135,11 @@ def _record(frame: Frame, candidates: int, settings: Settings) -> Records:
     record["time"] = frame.time
     if frame.stretch and frame.scene and frame.future is not None and not frame.job.problem:
         record["stretch"], record["future"] = frame.stretch.first_message, frame.future[:POSE_COUNT]
-        paths = all_paths(record[None])[0]
+        paths = np.vstack([all_paths(record[None])[0], record["slowed"][None]])
         usable = (np.abs(paths) < 1e4).all(axis=(1, 2))
         reference = DRIVER if usable[DRIVER] else None
         scores = score(paths[usable], frame.scene, settings.vehicle, reference)
-        record["truth"][usable] = scores.sub_scores
+        truth = np.full((len(paths), len(SUB_SCORES)), np.nan)
+        truth[usable] = scores.sub_scores
+        record["truth"], record["slowed_truth"] = truth[:-1], truth[-1]
     return record

@@ -10,7 +10,14 @@ from drivor_ros.core.arrays import Floats
 from drivor_ros.core.geometry import flatten, wrap
 from drivor_ros.core.observation import POSE_COUNT, POSE_INTERVAL, SUB_SCORES
 from drivor_ros.core.stamps import SECOND
-from drivor_ros.evaluation.records import BASELINE, DRIVER, FIRST_CANDIDATE, PLANNED, Records
+from drivor_ros.evaluation.records import (
+    BASELINE,
+    DRIVER,
+    FIRST_CANDIDATE,
+    PLANNED,
+    Records,
+    as_published,
+)
 from drivor_ros.evaluation.scoring.pdms import pdms
 from drivor_ros.planning.context import previous_plan
 from drivor_ros.planning.rules.steadiness import sideways_jump
@@ -99,7 +106,10 @@ def _piece_table(records: Records) -> Table:
     table["warnings"] = records["warnings"].astype(str).astype(object)
     table |= {"speed": records["velocity"][:, 0].copy(), "selected": selected}
     table |= {f"predicted.{name}": predicted[:, index] for index, name in enumerate(SUB_SCORES)}
-    measures = path_measures(records)
+    table["slowed_by"] = records["slowed_by"].astype(object)
+    measures = published = path_measures(records)
+    if (records["slowed_by"] != "").any():
+        published = path_measures(as_published(records))
 
     def among_candidates(values: Floats) -> "np.ma.MaskedArray[Any, Any]":
         own = np.pad(values[:, FIRST_CANDIDATE:], ((0, 0), (0, 1)))  # never empty
@@ -112,7 +122,7 @@ def _piece_table(records: Records) -> Table:
         own, is_score = among_candidates(values), name in (*SUB_SCORES, "pdms")
         known = np.isfinite(measures["pdms" if is_score else "ade"][:, BASELINE])
         best = own[rows, safest if is_score else nearest].filled(np.nan)
-        table[f"planner.{name}"] = own[rows, selected].filled(np.nan)
+        table[f"planner.{name}"] = among_candidates(published[name])[rows, selected].filled(np.nan)
         table[f"constant_velocity.{name}"] = values[:, BASELINE].copy()
         table[f"driver.{name}"] = values[:, DRIVER].copy()
         table[f"best_candidate.{name}"] = np.where(known, best, np.nan)

@@ -11,6 +11,8 @@ from drivor_ros.inputs.ego import EgoState
 from drivor_ros.pipeline.results import Decision, Job
 from drivor_ros.planning.plan import Plan
 from drivor_ros.planning.scores import COLLISION, probabilities, totals
+from drivor_ros.planning.slowing import Slowing
+from drivor_ros.planning.trajectory import TIME_COUNT
 from drivor_ros.settings.schema import Settings
 
 Records = NDArray[Any]
@@ -30,6 +32,10 @@ def blank_record(candidates: int) -> Records:
         ("logits", "f4", (candidates, len(SUB_SCORES))),
         ("future", "f8", (POSE_COUNT, 3)),
         ("truth", "f8", (FIRST_CANDIDATE + candidates, len(SUB_SCORES))),
+        ("slowed", "f8", (POSE_COUNT, 3)),  # the selected candidate, if a rule slowed it
+        ("slowed_truth", "f8", len(SUB_SCORES)),
+        ("slowing", "f8", (2, TIME_COUNT)),  # its distances and speeds
+        ("stop", "f8"),
         ("latency", "f8"),  # [s] from decoding to the choice
         ("network", "f8"),  # [s] of which in the network
     ]
@@ -41,6 +47,7 @@ def blank_record(candidates: int) -> Records:
         ("stretch", "i8"),  # frames of different stretches have no common coordinates
         ("drivable", "?", (candidates,)),
         ("faults", "S40", (candidates,)),
+        ("slowed_by", "U20"),
         ("warnings", "S400"),  # their titles
         *((name, "U40") for name in ("outcome", "command", "command_source", "selected_by")),
         *((name, "U100") for name in ("frame", "child_frame")),
@@ -52,13 +59,13 @@ def blank_record(candidates: int) -> Records:
 
 
 def upgraded(records: Records) -> Records:
-    """Version 1 kept neither warnings nor the reasons for vetoes."""
-    if "faults" in (records.dtype.names or ()):
+    """Version 1 kept neither warnings, nor the reasons for vetoes, nor any slowing."""
+    if "slowed_by" in (records.dtype.names or ()):
         return records
     whole = np.repeat(blank_record(records["drivable"].shape[1])[None], len(records))
     for name in records.dtype.names or ():
         whole[name] = records[name]
-    whole["faults"] = np.where(records["drivable"], b"", b"discarded")
+    whole["faults"][~whole["drivable"] & (whole["faults"] == b"")] = b"discarded"
     return whole
 
 
@@ -83,10 +90,23 @@ def record_of(job: Job, candidates: int) -> Records:
         record["faults"][used], record["drivable"][used] = plan.faults, plan.drivable
         record["own"][own] = record["drivable"][own]
         record["selected"], record["selected_by"] = plan.selected, plan.selected_by
+        if slowing := plan.slowing:
+            record["slowed_by"], record["stop"] = slowing.reason, slowing.stop
+            record["slowing"] = slowing.distances, slowing.speeds
+            record["slowed"] = plan.trajectory.as_candidate()
         record["epoch"] = capture.epoch
         record["latency"] = sum(job.timings.values())
         record["network"] = sum(job.proposals.timings.values())
     return record
+
+
+def as_published(records: Records) -> Records:
+    """A copy in which each selected candidate is as the rules slowed it."""
+    published, rows = records.copy(), np.flatnonzero(records["slowed_by"] != "")
+    selected = records["selected"][rows]
+    published["candidates"][rows, selected] = records["slowed"][rows]
+    published["truth"][rows, FIRST_CANDIDATE + selected] = records["slowed_truth"][rows]
+    return published
 
 
 def saved_proposals(record: Records, settings: Settings) -> Proposals:
@@ -122,6 +142,9 @@ def saved_decision(record: Records, settings: Settings) -> Decision:
     proposals, selected = saved_proposals(record, settings), int(record["selected"])
     candidates, logits = (np.where(np.isfinite(a), a, 0.0) for a in proposals.with_searched())
     sub_scores, weights = probabilities(logits), settings.weights.values()
+    slowing = None
+    if reason := str(record["slowed_by"]):
+        slowing = Slowing(reason, record["slowing"][0], record["slowing"][1], float(record["stop"]))
     plan = Plan(
         speed=ego.velocity[0],
         candidates=candidates,
@@ -134,5 +157,6 @@ def saved_decision(record: Records, settings: Settings) -> Decision:
         selected=selected,
         selected_by=str(record["selected_by"]),
         collision_likely=bool(sub_scores[selected, COLLISION] < settings.guard.collision_threshold),
+        slowing=slowing,
     )
     return Decision(capture, plan)

@@ -34,6 +34,8 @@ def summarise_run(run: Run, tables: Mapping[str, Table]) -> dict[str, Any]:
         f"{count} of {summary['frames']} frames: {examples[title].rstrip('.')}"
         for title, count in summary["warnings"].items()
     ]
+    reasons = Counter(each for table in tables.values() for each in table.get("slowed_by", ()))
+    notes += [f"{count} plans were slowed by the {why}" for why, count in reasons.items() if why]
     if summary["planned"] and (blind := summary["not_planned"].get(NO_IMAGES)):
         notes.append(f"{blind} frames have no images, and count only in their own bags' figures")
     return summary | {

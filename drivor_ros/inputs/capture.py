@@ -9,6 +9,7 @@ from drivor_ros.core.observation import Command
 from drivor_ros.core.problems import Problem
 from drivor_ros.inputs.calibration import Calibration
 from drivor_ros.inputs.ego import EgoState
+from drivor_ros.inputs.stop_lines import PlacedLines
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class Capture:
     epoch: int  # valid while it is the collector's
     correction: Floats  # the odometry's, at that epoch
     image_stamps: Mapping[str, int] = field(default_factory=dict)  # [ns] each camera's own
+    to_the_goal: float | None = None  # [m] along the route; negative once past it
 
 
 @dataclass(frozen=True)
@@ -40,3 +42,4 @@ class InputState:
     discontinuity: Problem  # the jump that began that epoch
     frame: str  # the odometry's; empty until it has been heard
     correction: Floats  # the odometry's
+    stop_lines: PlacedLines

@@ -14,6 +14,7 @@ INFO_TYPE = "sensor_msgs/msg/CameraInfo"
 ODOMETRY_TYPE = "nav_msgs/msg/Odometry"
 ACCELERATION_TYPE = "geometry_msgs/msg/AccelWithCovarianceStamped"
 ROUTE_TYPE = "nav_msgs/msg/Path"
+STOP_LINES_TYPE = "geometry_msgs/msg/PoseArray"
 COMMAND_TYPE = "std_msgs/msg/String"
 TF_TYPES = ("tf2_msgs/msg/TFMessage", "tf/msg/tfMessage")
 ODOMETRY = "odometry"
@@ -46,6 +47,7 @@ def channels(settings: Settings, cameras: Sequence[str]) -> list[Channel]:
         Channel("tf_static", settings.tf.static_topic, TF_TYPES),
         Channel("tf", settings.tf.topic, TF_TYPES),
         Channel("route", settings.route.topic, (ROUTE_TYPE,)),
+        Channel("stop_lines", settings.stop_lines.topic, (STOP_LINES_TYPE,)),
         Channel("command", settings.command.topic, (COMMAND_TYPE,)),
         Channel("acceleration", settings.acceleration.topic, (ACCELERATION_TYPE,)),
         *(

@@ -16,6 +16,7 @@ from drivor_ros.inputs.ego import LEAST_HISTORY, EgoState, ego_state
 from drivor_ros.inputs.health import StreamHealth
 from drivor_ros.inputs.intent import Intent
 from drivor_ros.inputs.odometry import OdometryHistory, read_odometry
+from drivor_ros.inputs.stop_lines import StopLines
 from drivor_ros.inputs.sync import FRONT, Dropped, FrameSet, Synchroniser
 from drivor_ros.inputs.timeline import Stamped, Timeline
 from drivor_ros.inputs.transforms import TransformTree
@@ -38,6 +39,7 @@ class Collector:
         self.health = {name: StreamHealth() for name in (*cameras, ODOMETRY)}
         self.transforms = TransformTree()
         self.intent = Intent(settings, self.transforms)
+        self._stop_lines = StopLines(self.transforms)
         self.acceleration = MeasuredAcceleration(settings)
         self.epoch = 0  # counts jumps in time and place, each of which voids all earlier plans
         self.discontinuity = Problem(Cause.TIME_WENT_BACK, "never")  # the latest such jump
@@ -62,6 +64,8 @@ class Collector:
             self.transforms.add(message, static=role == "tf_static")
         elif role == "route":
             self.intent.add_route(message)
+        elif role == "stop_lines":
+            self._stop_lines.add(message)
         elif role == "command":
             self.intent.add_command(message, now - age)
         elif role == "acceleration":
@@ -88,6 +92,7 @@ class Collector:
             discontinuity=self.discontinuity,
             frame=samples[-1].frame if samples else "",
             correction=self.odometry.correction,
+            stop_lines=self._stop_lines.placed(samples[-1] if samples else None),
         )
 
     def warnings(self, now: int) -> list[Problem]:
@@ -197,7 +202,7 @@ class Collector:
             ego = ego_state(self.odometry, match.stamp, self._settings, self.acceleration)
             if ego.segment != self.odometry.samples[-1].segment:
                 raise Refusal(Cause.LOCALISATION_JUMP, "just after this frame")
-            command, source = self.intent.command(ego, match.stamp, now)
+            guidance = self.intent.guidance(ego, match.stamp, now)
             frames = {name: frame_of(image) for name, image in images.items()}
             self._check_identities(frames, ego, match.stamp)
             calibrations = {n: self._calibrate(n, frames[n], ego, match.stamp) for n in images}
@@ -208,11 +213,12 @@ class Collector:
             images=images,
             calibrations=calibrations,
             ego=ego,
-            command=command,
-            command_source=source,
+            command=guidance.command,
+            command_source=guidance.source,
             epoch=self.epoch,
             correction=self.odometry.correction,
             image_stamps={name: frame.stamp for name, frame in match.frames.items()},
+            to_the_goal=guidance.to_the_goal,
         )
 
     def _check_identities(self, frames: dict[str, str], ego: EgoState, stamp: int) -> None:

@@ -1,6 +1,6 @@
 """Where the car is meant to go: a fresh command, else the route, else the default."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,12 +10,17 @@ from drivor_ros.core.problems import Cause, Problem, Refusal
 from drivor_ros.core.stamps import SECOND, nanoseconds
 from drivor_ros.errors import InputError
 from drivor_ros.inputs.ego import EgoState
-from drivor_ros.inputs.transforms import TransformTree
+from drivor_ros.inputs.transforms import MAX_TRANSFORM_AGE, TransformTree
 from drivor_ros.settings.schema import Settings
 from drivor_ros.world.route import MAX_POINTS, Route
 
-_MAX_TRANSFORM_AGE = 5 * SECOND
 _MIRRORED = {Command.LEFT: Command.RIGHT, Command.RIGHT: Command.LEFT}
+
+
+class Guidance(NamedTuple):
+    command: Command
+    source: str  # command, route or default
+    to_the_goal: float | None = None  # [m] along the route; negative once past it
 
 
 class Intent:
@@ -62,26 +67,38 @@ class Intent:
         if self._command and not self._is_fresh(self._command[1], now):
             self._command = None
 
-    def command(self, ego: EgoState, stamp: int, now: int) -> tuple[Command, str]:
-        """The command, and its source: `command`, `route` or `default`."""
-        if self._command and self._is_fresh(self._command[1], now):
-            return self._command[0], "command"
+    def guidance(self, ego: EgoState, stamp: int, now: int) -> Guidance:
+        """Raises a `Refusal` for a route that cannot be followed, unless a command is given."""
+        if not (self._command and self._is_fresh(self._command[1], now)):
+            return self._by_the_route(ego, stamp)
+        try:
+            to_the_goal = self._by_the_route(ego, stamp).to_the_goal
+        except Refusal:  # a command may well lead off the route
+            to_the_goal = None
+        return Guidance(self._command[0], "command", to_the_goal)
+
+    def _by_the_route(self, ego: EgoState, stamp: int) -> Guidance:
         if self._route_fault:
             raise Refusal(Cause.BAD_ROUTE, self._route_fault)
         if self._route is None:
-            return Command(self._settings.default_command), "default"
-        to_route = self._transforms.lookup(self._route_frame, ego.frame, stamp, _MAX_TRANSFORM_AGE)
+            return Guidance(Command(self._settings.default_command), "default")
+        to_route = self._transforms.lookup(self._route_frame, ego.frame, stamp, MAX_TRANSFORM_AGE)
         if to_route is None:
             detail = f"no recent transform links its frame {self._route_frame} to {ego.frame}"
             raise Refusal(Cause.BAD_ROUTE, detail)
-        pose = to_route @ ego.pose
+        pose, settings = to_route @ ego.pose, self._settings.route
+        position = pose[:2, 3]
         try:
-            max_distance = self._settings.route.max_distance
-            command = self._route.command(pose[:2, 3], heading_of(pose), max_distance)
+            command = self._route.command(position, heading_of(pose), settings.max_distance)
         except InputError as error:
-            raise Refusal(Cause.BAD_ROUTE, str(error)) from None
-        is_seen_from_below = to_route[2, 2] < 0  # as in a NED frame
-        return _MIRRORED.get(command, command) if is_seen_from_below else command, "route"
+            # However far it has overshot its goal, the car is to stop, and still be steered.
+            if not (settings.stop_at_end and self._route.has_been_passed(position)):
+                raise Refusal(Cause.BAD_ROUTE, str(error)) from None
+            command = Command.STRAIGHT
+        if to_route[2, 2] < 0:  # seen from below, as in a NED frame
+            command = _MIRRORED.get(command, command)
+        to_the_goal = self._route.distance_to_the_end(position) if settings.stop_at_end else None
+        return Guidance(command, "route", to_the_goal)
 
     def warnings(self, now: int) -> list[Problem]:
         found = []

@@ -11,12 +11,13 @@ from scipy.spatial.transform import Rotation
 
 from drivor_ros.core.arrays import Floats
 from drivor_ros.core.geometry import is_rotation, rigid, xyz, xyzw
-from drivor_ros.core.stamps import stamp_of
+from drivor_ros.core.stamps import SECOND, stamp_of
 from drivor_ros.inputs.axes import twins
 
 _KEPT = 200  # for each frame
 _MAX_FRAMES = 2000
 _MAX_DEPTH = 100  # ends a cycle
+MAX_TRANSFORM_AGE = 5 * SECOND  # between two fixed frames, such as map and odom
 
 
 class _Link(NamedTuple):

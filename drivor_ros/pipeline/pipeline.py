@@ -54,7 +54,7 @@ class Pipeline:
     def state(self, now: int) -> InputState:
         return self.collector.state(now)
 
-    def review(self, state: InputState) -> Withdrawal | None:
+    def review(self, state: InputState) -> Publication | None:
         """Also to be called as time passes without a message."""
         return self.supervisor.review(state)
 

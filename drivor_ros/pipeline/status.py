@@ -9,6 +9,9 @@ from drivor_ros.inputs.channels import ODOMETRY
 from drivor_ros.inputs.collector import Collector
 from drivor_ros.inputs.rig import Fit
 from drivor_ros.pipeline.pipeline import Pipeline
+from drivor_ros.pipeline.results import Decision
+
+_AT_THE_GOAL, _AT_REST = 0.5, 0.05  # [m], [m/s]
 
 
 @dataclass
@@ -25,6 +28,22 @@ class Status:
     @property
     def message(self) -> str:
         return " ".join(map(str, self.problems)) or self.healthy
+
+
+def planning_status(decision: Decision, doubts: list[Problem]) -> Status:
+    plan, to_the_goal = decision.plan, decision.capture.to_the_goal
+    status = Status("planner", "Planning", doubts, {"state": "planning"})
+    if plan.slowing:
+        status.healthy = f"Planning, slowed by the {plan.slowing.reason}"
+        status.values["slowed_by"] = plan.slowing.reason
+    if to_the_goal is not None:
+        status.values["to_the_goal_m"] = f"{to_the_goal:.1f}"
+        if to_the_goal < _AT_THE_GOAL and abs(plan.speed) < _AT_REST:
+            is_past = to_the_goal < -_AT_THE_GOAL
+            status.healthy = (
+                f"Resting {-to_the_goal:.1f} m past the goal" if is_past else "At the goal"
+            )
+    return status
 
 
 def input_statuses(pipeline: Pipeline, topics: Mapping[str, str], now: int) -> list[Status]:

@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import replace
 
-from drivor_ros.core.geometry import flatten
+from drivor_ros.core.geometry import flatten, to_local
 from drivor_ros.core.observation import Proposals
 from drivor_ros.core.problems import Cause, Problem, Refusal
 from drivor_ros.core.stamps import SECOND, nanoseconds
@@ -12,6 +12,7 @@ from drivor_ros.pipeline.results import Decision, Publication, Withdrawal
 from drivor_ros.planning.choice import choose
 from drivor_ros.planning.context import Context, PreviousPlan, previous_plan
 from drivor_ros.planning.crawl import CrawlWatch
+from drivor_ros.planning.plan import Plan
 from drivor_ros.planning.scores import COLLISION
 from drivor_ros.settings.schema import Settings
 
@@ -47,6 +48,7 @@ class Supervisor:
         self.dropped: Counter[Cause] = Counter()
         self._latest: Decision | None = None  # whether or not it still stands
         self._chosen_from: tuple[Proposals, Context] | None = None  # the latest
+        self._lines_version = 0  # of the stop lines that the latest was chosen with
         self._failure: Problem | None = None  # the last one since the latest plan
         self._crawl_watch = CrawlWatch(settings.guard)
         self._crawl: Problem | None = None
@@ -69,9 +71,14 @@ class Supervisor:
             raise Refusal(Cause.TOO_SLOW, f"it was {age:.2f} s old when ready, over {limit:g} s")
         ego = capture.ego
         context = Context(
-            ego.velocity[0], ego.acceleration[0], ego.yaw_rate, self._previous_of(capture)
+            speed=ego.velocity[0],
+            acceleration=ego.acceleration[0],
+            yaw_rate=ego.yaw_rate,
+            previous=self._previous_of(capture),
+            delay=max(age, 0.0),
+            to_the_goal=capture.to_the_goal,
         )
-        plan = choose(proposals, context, self.settings)
+        plan = self._choose(capture, proposals, context, state)
         self._crawl = self._crawl_watch.update(plan, capture.stamp)
         self._chosen_from, self._failure = (proposals, context), None
         self.standing = self._latest = Decision(replace(capture, images={}), plan, withheld)
@@ -90,8 +97,15 @@ class Supervisor:
         last, self.standing, self._failure = self.standing, None, problem
         return Withdrawal.of(last, problem, state) if last else None
 
-    def review(self, state: InputState) -> Withdrawal | None:
-        """Withdraws the standing plan if time or the inputs have overtaken it."""
+    def review(self, state: InputState) -> Publication | None:
+        """Withdraws a plan that has been overtaken, and chooses again for new stop lines."""
+        if withdrawal := self._withdraw_if_overtaken(state):
+            return withdrawal
+        return (
+            self._choose_again(state) if state.stop_lines.version != self._lines_version else None
+        )
+
+    def _withdraw_if_overtaken(self, state: InputState) -> Withdrawal | None:
         if self.standing is None:
             return None
         capture = self.standing.capture
@@ -104,13 +118,25 @@ class Supervisor:
     def change_settings(self, settings: Settings, state: InputState) -> Publication | None:
         """Chooses again from what the standing plan was chosen from."""
         self.settings = settings
-        if withdrawal := self.review(state):
-            return withdrawal
+        return self._withdraw_if_overtaken(state) or self._choose_again(state)
+
+    def _choose(
+        self, capture: Capture, proposals: Proposals, context: Context, state: InputState
+    ) -> Plan:
+        """With the stop lines as they are now, which may be newer than the capture."""
+        self._lines_version, lines, problem = state.stop_lines
+        if problem:
+            raise Refusal.of(problem)
+        if lines is not None:
+            context = replace(context, stop_lines=to_local(flatten(capture.ego.pose), lines))
+        return choose(proposals, context, self.settings)
+
+    def _choose_again(self, state: InputState) -> Publication | None:
         if self.standing is None or self._chosen_from is None:
             return None
         proposals, context = self._chosen_from
         try:
-            plan = choose(proposals, context, settings)
+            plan = self._choose(self.standing.capture, proposals, context, state)
         except Refusal as refusal:
             return self.withdraw(refusal.problem, state)
         self.standing = self._latest = replace(self.standing, plan=plan)

@@ -9,17 +9,27 @@ from drivor_ros.core.observation import Proposals
 from drivor_ros.core.problems import Cause, Refusal
 from drivor_ros.planning.context import Context
 from drivor_ros.planning.plan import Plan
+from drivor_ros.planning.rules.goal import goal
 from drivor_ros.planning.rules.guard import guard
-from drivor_ros.planning.rules.rule import Ranking, Rule, Veto
+from drivor_ros.planning.rules.rule import Ranking, Rule, SpeedRule, Veto
+from drivor_ros.planning.rules.speed_limit import speed_limit
 from drivor_ros.planning.rules.steadiness import steadiness
+from drivor_ros.planning.rules.stop_lines import stop_lines
 from drivor_ros.planning.scores import COLLISION, probabilities, totals
+from drivor_ros.planning.slowing import slow
+from drivor_ros.planning.trajectory import densify
 from drivor_ros.settings.schema import Settings
 
 RULES: Sequence[Rule] = (guard, steadiness)  # those that veto come before those that cost
+SPEED_RULES: Sequence[SpeedRule] = (stop_lines, goal, speed_limit)  # on the one that is chosen
 
 
 def choose(
-    proposals: Proposals, context: Context, settings: Settings, rules: Sequence[Rule] = RULES
+    proposals: Proposals,
+    context: Context,
+    settings: Settings,
+    rules: Sequence[Rule] = RULES,
+    speed_rules: Sequence[SpeedRule] = SPEED_RULES,
 ) -> Plan:
     """Equal arguments give an equal plan. Raises a `Refusal` if every candidate is vetoed."""
     last_is_searched = settings.search and proposals.searched is not None
@@ -50,6 +60,8 @@ def choose(
         counts = ", ".join(f"{n} x {fault}" for fault, n in Counter(faults).most_common())
         raise Refusal(Cause.NO_CANDIDATE, f"{counts}, at {context.speed:.1f} m/s")
 
+    line = densify(candidates[best], context.speed)
+    bounds = [bound for rule in speed_rules for bound in rule(line, context, settings)]
     found_by = "search" if last_is_searched and best == len(candidates) - 1 else "total"
     return Plan(
         speed=context.speed,
@@ -63,4 +75,5 @@ def choose(
         selected=best,
         selected_by=deciding_rule or found_by,
         collision_likely=bool(sub_scores[best, COLLISION] < settings.guard.collision_threshold),
+        slowing=slow(line, bounds, context) if bounds else None,
     )

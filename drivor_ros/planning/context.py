@@ -24,6 +24,9 @@ class Context:
     acceleration: float = 0.0  # [m/s²] forwards
     yaw_rate: float = 0.0  # [rad/s]
     previous: PreviousPlan | None = None
+    delay: float = 0.0  # [s] from the capture until the plan is out
+    to_the_goal: float | None = None  # [m] along the route; negative once past it
+    stop_lines: Floats | None = None  # (K, 3) in the car's frame, facing the way of travel
 
 
 def previous_plan(

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from drivor_ros.core.arrays import Flags, Floats
+from drivor_ros.planning.slowing import Slowing, retimed
 from drivor_ros.planning.trajectory import Trajectory, densify
 
 
@@ -24,6 +25,7 @@ class Plan:
     selected: int
     selected_by: str  # total, search or steadiness
     collision_likely: bool
+    slowing: Slowing | None  # of the selected candidate, by the rules
 
     @property
     def drivable(self) -> Flags:
@@ -31,4 +33,6 @@ class Plan:
 
     @cached_property
     def trajectory(self) -> Trajectory:
-        return densify(self.candidates[self.selected], self.speed)
+        """The selected candidate, as it is to be driven."""
+        free = densify(self.candidates[self.selected], self.speed)
+        return retimed(free, self.slowing) if self.slowing else free

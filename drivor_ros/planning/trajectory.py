@@ -1,11 +1,13 @@
 """A smooth trajectory at 0.1 s through a candidate's eight poses."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.interpolate import CubicHermiteSpline
 
 from drivor_ros.core.arrays import Floats
+from drivor_ros.core.geometry import to_parent
 from drivor_ros.core.observation import POSE_COUNT, POSE_INTERVAL
 
 STEP = 0.1  # [s]
@@ -14,6 +16,7 @@ STEP = 0.1  # [s]
 SPEED_INTERVALS = POSE_INTERVAL * np.array([0.5] + [1.0] * (POSE_COUNT - 1))
 _KNOT_TIMES = np.arange(POSE_COUNT + 1) * POSE_INTERVAL
 _TIMES = np.arange(round(_KNOT_TIMES[-1] / STEP) + 1) * STEP
+TIME_COUNT = len(_TIMES)
 _NOISE_AT_REST = 0.25  # [m] a candidate that dithers within it means to stand
 _AT_REST = 1e-6  # [m/s]
 
@@ -28,11 +31,22 @@ class Trajectory:
     accelerations: Floats  # (41,) [m/s²] the speed's rate of change
     yaw_rates: Floats  # (41,) [rad/s]
 
-    @property
+    @cached_property
     def distances(self) -> Floats:
         """(41,) [m] along the path."""
         steps = np.linalg.norm(np.diff(self.poses[:, :2], axis=0), axis=1)
         return np.append(0.0, np.cumsum(steps))
+
+    def as_candidate(self) -> Floats:
+        """(8, 3) its poses at a candidate's times."""
+        every = round(POSE_INTERVAL / STEP)
+        return self.poses[every::every]
+
+
+def extended(trajectory: Trajectory, distance: float) -> Floats:
+    """(42, 3) its poses, and one more `distance` [m] straight on."""
+    poses = trajectory.poses
+    return np.vstack([poses, to_parent(poses[-1], np.array([distance, 0, 0]))])
 
 
 def densify(candidate: Floats, speed: float) -> Trajectory:

@@ -18,7 +18,7 @@ from drivor_ros.inputs.channels import channels
 from drivor_ros.network.engine import Engine
 from drivor_ros.pipeline.pipeline import Pipeline
 from drivor_ros.pipeline.results import Job, Publication, Withdrawal
-from drivor_ros.pipeline.status import Status, input_statuses
+from drivor_ros.pipeline.status import Status, input_statuses, planning_status
 from drivor_ros.ros.outputs import Outputs
 from drivor_ros.ros.subscriptions import Subscriptions
 from drivor_ros.ros.worker import Worker
@@ -72,8 +72,8 @@ class PlanningLoop:
 
     def status(self) -> Status:
         supervisor = self._pipeline.supervisor
-        if supervisor.drivable:
-            return Status("planner", "Planning", supervisor.doubts(), {"state": "planning"})
+        if decision := supervisor.drivable:
+            return planning_status(decision, supervisor.doubts())
         state = self._state()
         mistyped = (p for role, p in self.subscriptions.problems.items() if role in state.stamps)
         reason = self._hang() or next(mistyped, None) or supervisor.why_no_plan(state)

@@ -162,6 +162,11 @@ class RouteSettings(Section):
     max_distance: float = setting(
         10.0, "Further from the route than this, there is no plan", "m", (1, 1000)
     )
+    stop_at_end: bool = setting(True, "Come to rest at its end. Switch it off for a loop")
+
+
+class StopLineSettings(Section):
+    topic: str = setting("stop_lines", "`geometry_msgs/PoseArray`, in a fixed frame. Optional")
 
 
 class CommandSettings(Section):
@@ -206,7 +211,9 @@ class Checks(Section):
 
 
 class GuardSettings(Section):
-    max_speed: float = setting(60.0, "Faster candidates are discarded", "m/s", (0.1, 1000))
+    max_speed: float = setting(
+        60.0, "Faster candidates are discarded. This is no speed limit", "m/s", (0.1, 1000)
+    )
     max_reverse_speed: float = setting(2.0, "The same, backwards", "m/s", (0, 1000))
     max_reverse_distance: float = setting(
         0.5,
@@ -310,6 +317,13 @@ class Settings(Section):
         live=True,
     )
     search: bool = setting(False, "Search around the best candidate with the scorer", live=True)
+    speed_limit: float = setting(
+        60.0,
+        "Never plan faster; 0 brings the car to rest and holds it",
+        "m/s",
+        (0, 1000),
+        live=True,
+    )
     max_plan_age: float = setting(
         0.5, "A plan whose images are older is withdrawn, or not published", "s", _DURATION
     )
@@ -327,6 +341,7 @@ class Settings(Section):
     odometry: OdometrySettings = OdometrySettings()
     acceleration: AccelerationSettings = AccelerationSettings()
     route: RouteSettings = RouteSettings()
+    stop_lines: StopLineSettings = StopLineSettings()
     command: CommandSettings = CommandSettings()
     tf: TransformSettings = TransformSettings()
     rig: RigSettings = RigSettings()

@@ -65,7 +65,7 @@ class RosLink:
                 10 if channel.required else latched,
             )
             for channel in channels.channels(Settings(), list(rig))
-            if channel.role not in ("tf", "command", "acceleration")
+            if channel.role not in ("tf", "command", "acceleration", "stop_lines")
             and is_installed(channel.types[0])
         }
 

@@ -53,7 +53,14 @@ class SampleCache:
         facts = (
             source_digest("."),
             self.settings.model_dump(
-                exclude={"checkpoint", "device", "precision", *CHOICE_SETTINGS}
+                exclude={
+                    "checkpoint",
+                    "device",
+                    "precision",
+                    "speed_limit",
+                    "follower",
+                    *CHOICE_SETTINGS,
+                }
             ),
             [sha256_of(file) for file in self.settings.files().values()],
             self.checkpoint.rig,

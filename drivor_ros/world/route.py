@@ -31,6 +31,18 @@ class Route:
     def restart(self) -> None:
         self._progress = None
 
+    def distance_to_the_end(self, position: Floats) -> float:
+        """[m] from where `command` last found the car. Negative beyond the end."""
+        left = float(self._along[-1] - (self._progress or 0.0))
+        if left > _TANGENT_REACH:
+            return left
+        before, end = self._at(self._along[-1] - np.array([_TANGENT_REACH, 0.0]))
+        return float((end - position) @ (end - before) / max(np.linalg.norm(end - before), 1e-9))
+
+    def has_been_passed(self, position: Floats) -> bool:
+        """The car has followed it to its end, and is beyond that."""
+        return self._progress is not None and self.distance_to_the_end(position) < 0
+
     def command(self, position: Floats, heading: float, max_distance: float) -> Command:
         self._progress = progress = self._project(position, heading, max_distance)
         reaches = np.array([-_TANGENT_REACH, 0.0, _TANGENT_REACH, _LOOKAHEAD])

@@ -9,10 +9,12 @@ import pytest
 from std_srvs.srv import SetBool
 
 from drivor_ros.core.stamps import SECOND, stamp_of
+from drivor_ros.ros.messages.plan import read_plan
 from drivor_ros.ros.types import ros_type
 from drivor_ros.settings.file import write_config
 from drivor_ros.sim.sensors import default_rig, mounting_settings
-from drivor_ros.sim.world import World
+from drivor_ros.sim.world import VEHICLE, World
+from support.errands import route_to, stop_lines_at
 from support.graph import DRIVOR, Car, process
 
 SEED = 200_001
@@ -67,6 +69,47 @@ def distance_from_the_lane(car):
     lane = World(SEED, 60, 0).traffic.own
     positions = (state.pose.pose.position for state in car.states)
     return max(abs(lane.local_coordinates(np.array([p.x, p.y]))[1]) for p in positions)
+
+
+def test_from_a_to_b_with_a_limit_and_a_stop_line(demo, plan_messages):
+    world = World(SEED, 60, 0)
+
+    def covered():
+        position = demo.states[-1].pose.pose.position
+        along, _ = world.traffic.own.local_coordinates(np.array([position.x, position.y]))
+        return along - world.traffic.start
+
+    def drive_for(seconds):
+        first, until = len(demo.states), stamp_of(demo.states[-1]) + seconds * SECOND
+        demo.wait(lambda: stamp_of(demo.states[-1]) > until, timeout=60)
+        return [state.twist.twist.linear.x for state in demo.states[first:]]
+
+    drive_off(demo)
+    line, goal = covered() + 28, covered() + 42
+    demo.advertise("route", "nav_msgs/msg/Path")
+    lines = demo.advertise("stop_lines", "geometry_msgs/msg/PoseArray", latched=True)
+    lines.publish(stop_lines_at(world, line, types=ros_type))
+    assert demo.set({"speed_limit": 3}).successful
+    drive_for(3)
+    np.testing.assert_allclose(drive_for(1), 3, atol=0.25)
+    assert demo.plans[-1].slowed_by
+
+    demo.wait(lambda: speed(demo) == 0, timeout=60)
+    demo.publishers["route"].publish(route_to(world, goal, ros_type))
+    assert max(drive_for(2)) < 0.1
+    assert 0 < line - covered() - VEHICLE.front < 1.5
+    demo.says("slowed by the stop line")
+    published = read_plan(demo.plans[-1])
+    assert (published.slowing.reason, published.trajectory.distances[-1] < 0.3) == (
+        "stop line",
+        True,
+    )
+
+    lines.publish(stop_lines_at(world, types=ros_type))
+    demo.wait(lambda: demo.statuses["planner"].message == "At the goal", timeout=60)
+    assert max(drive_for(1)) < 0.1
+    assert covered() == pytest.approx(goal, abs=0.5)
+    assert report(demo) == "Following"
 
 
 def test_killing_the_planner_stops_the_car_on_the_road(demo):

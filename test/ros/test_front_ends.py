@@ -13,25 +13,14 @@ from drivor_ros.pipeline.configuration import load_settings
 from drivor_ros.pipeline.results import Withdrawal
 from drivor_ros.ros.messages.plan import read_plan
 from drivor_ros.settings.file import write_config
-from drivor_ros.sim.local_link import LocalLink
 from drivor_ros.sim.sensors import Sensors, default_rig
 from drivor_ros.sim.world import World
 from support.drives import save_bag
+from support.errands import RecordingLink
 from support.graph import node_process, replay
 
 pytestmark = pytest.mark.usefixtures("plan_messages")
 SETTINGS = {"checkpoint": "demo", "steadiness": 4.0, "search": True}
-
-
-class RecordingLink(LocalLink):
-    def __init__(self, *arguments):
-        self.events = []
-        super().__init__(*arguments)
-
-    def _send(self, messages):
-        messages = list(messages)
-        self.events += [(role, message, self._sensors.world.stamp) for role, message in messages]
-        super()._send(messages)
 
 
 def drive_in_the_simulator(settings):

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from drivor_ros.core.arrays import Flags, Floats
 from drivor_ros.planning.context import Context
+from drivor_ros.planning.slowing import Bound
+from drivor_ros.planning.trajectory import Trajectory
 from drivor_ros.settings.schema import Settings
 
 
@@ -33,5 +35,7 @@ class Cost:
     amounts: Floats  # (N,)
 
 
+# Says how fast a line may be driven, or where on it the car must rest.
+SpeedRule = Callable[[Trajectory, Context, Settings], list[Bound]]
 Verdict = Veto | Cost
 Rule = Callable[[Ranking, Context, Settings], list[Verdict]]

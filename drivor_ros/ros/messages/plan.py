@@ -1,5 +1,6 @@
 """`nav_msgs/Path` and `drivor_ros/Plan`."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,6 +9,7 @@ import numpy as np
 from drivor_ros.core.stamps import nanoseconds
 from drivor_ros.pipeline.results import Decision, Withdrawal
 from drivor_ros.planning.plan import Plan
+from drivor_ros.planning.slowing import Slowing
 from drivor_ros.ros.messages.basic import Types, header, pose, poses, vector
 
 PATH_TYPE = "nav_msgs/msg/Path"
@@ -57,6 +59,9 @@ def plan_message(
         timings=[timing(stage=stage, seconds=seconds) for stage, seconds in timings.items()],
         checkpoint=checkpoint,
         checkpoint_sha256=sha256,
+        slowed_by=plan.slowing.reason if plan.slowing else "",
+        distances=plan.slowing.distances.tolist() if plan.slowing else [],
+        stop_distance=float(plan.slowing.stop) if plan.slowing else math.inf,
     )
 
 
@@ -64,6 +69,10 @@ def read_plan(message: Any) -> Plan | None:
     """The inverse of `plan_message`. None for a withdrawal."""
     if message.selected < 0:
         return None
+    slowing = None
+    if getattr(message, "slowed_by", ""):  # which a plan recorded by 0.1.0 lacks
+        timing = np.array(message.distances), np.array(message.speeds)
+        slowing = Slowing(message.slowed_by, *timing, message.stop_distance)
     return Plan(
         speed=message.ego_velocity.x,
         candidates=np.array([np.column_stack([c.x, c.y, c.heading]) for c in message.candidates]),
@@ -76,6 +85,7 @@ def read_plan(message: Any) -> Plan | None:
         selected=message.selected,
         selected_by=message.selected_by,
         collision_likely=message.collision_likely,
+        slowing=slowing,
     )
 
 
