@@ -46,8 +46,8 @@ class StopLines:
         frame, stamp = odometry.frame, odometry.stamp
         to_odometry = self._transforms.lookup(frame, self._frame, stamp, MAX_TRANSFORM_AGE)
         fault = self._fault
-        if self._frame == odometry.child_frame:
-            fault = f"their frame '{self._frame}' is not one that is fixed to the ground"
+        if self._transforms.are_fixed_together(self._frame, odometry.child_frame):
+            fault = f"their frame '{self._frame}' moves with the car"
         if fault or to_odometry is None:
             detail = fault or f"no recent transform links their frame '{self._frame}' to {frame}"
             return PlacedLines(self._version, problem=Problem(Cause.BAD_STOP_LINES, detail))

@@ -54,6 +54,10 @@ class TransformTree:
                 return to_target @ link @ from_source
         return None
 
+    def are_fixed_together(self, first: str, second: str) -> bool:
+        """They are the same, or linked by static transforms alone."""
+        return self.lookup(first, second, stamp=0, max_age=0) is not None
+
     def _link(self, target: str, source: str, stamp: int, max_age: float) -> Floats | None:
         up, down = self._ancestry(source, stamp, max_age), self._ancestry(target, stamp, max_age)
         common = next((frame for frame in up if frame in down), None)

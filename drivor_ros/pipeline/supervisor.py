@@ -101,9 +101,9 @@ class Supervisor:
         """Withdraws a plan that has been overtaken, and chooses again for new stop lines."""
         if withdrawal := self._withdraw_if_overtaken(state):
             return withdrawal
-        return (
-            self._choose_again(state) if state.stop_lines.version != self._lines_version else None
-        )
+        if state.stop_lines.version != self._lines_version:
+            return self._choose_again(state)
+        return None
 
     def _withdraw_if_overtaken(self, state: InputState) -> Withdrawal | None:
         if self.standing is None:

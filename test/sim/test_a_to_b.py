@@ -7,11 +7,12 @@ import pytest
 
 from drivor_ros.bags.reader import Bag
 from drivor_ros.bags.types import bag_type
-from drivor_ros.core.geometry import planar_pose
+from drivor_ros.core.geometry import planar, planar_pose
 from drivor_ros.core.problems import Cause
 from drivor_ros.network.engine import shared_engine
 from drivor_ros.pipeline.configuration import load_settings
 from drivor_ros.pipeline.status import planning_status
+from drivor_ros.ros.messages import basic, sensors
 from drivor_ros.ros.messages.markers import markers_message
 from drivor_ros.sim.sensors import Sensors, default_rig
 from drivor_ros.sim.world import VEHICLE, World
@@ -72,13 +73,25 @@ def test_it_waits_at_a_stop_line_until_that_is_cleared(seed):
 
 
 def test_stop_lines_that_cannot_be_placed_withdraw_the_plan():
-    for frame in "base_link", "elsewhere", "":
+    for frame in "base_link", "front", "elsewhere", "":
         world, link = start()
+        link.send("tf", sensors.transforms(bag_type, world.stamp, "map", {"base_link": np.eye(4)}))
         link.run(0.2)
         link.send("stop_lines", stop_lines_at(world, 30, frame=frame))
         assert link.published[-1].reason.cause == Cause.BAD_STOP_LINES
         link.run(0.2)
         assert link.pipeline.supervisor.standing is None
+
+
+def test_stop_lines_in_another_fixed_frame_are_moved_to_the_odometry():
+    world, link = start()
+    site = planar(500, -70, 2)
+    link.send("tf_static", sensors.transforms(bag_type, 0, "site", {"map": site}))
+    lines = stop_lines_at(world, 12, frame="site")
+    lines.poses = [basic.pose(bag_type, site @ planar(*planar_pose(lines.poses[0])))]
+    link.send("stop_lines", lines)
+    link.run(8)
+    assert 0 < 12 - world.distance - VEHICLE.front < 1.5
 
 
 def test_evaluation_scores_and_saves_the_slowed_path(drivor, tmp_path, quick):
