@@ -62,7 +62,10 @@ def start(context):
     options = [
         f"--{name}={given[name]}" for name in ("config", "checkpoint", "style") if given[name]
     ]
-    actions.append(Node(**drivor, **timed, arguments=["node", *options], on_exit=Shutdown()))
+    planner = dict(timed)
+    if demo and given["checkpoint"] == "demo":  # so that it drives without tf2_msgs too
+        planner["parameters"] = [{"use_sim_time": True, "rig.as_trained": True}]
+    actions.append(Node(**drivor, **planner, arguments=["node", *options], on_exit=Shutdown()))
     if follow := given["follow"].lower() == "true":
         words = ["follow", f"--config={given['config']}"] if given["config"] else ["follow"]
         # When the launch ends, it first brakes the car to rest.

@@ -15,6 +15,7 @@ _GENTLE, FIRM, HARD = 2.0, 3.0, 6.0  # [m/s²]
 _JERK, _URGENT_JERK = 5.0, 20.0  # [m/s³] the second is for braking that must be more than firm
 _RESERVE = 1.2  # [s] of driving, kept in hand before a stop: controllers and brakes lag
 _CORRECTION = 2.0  # [1/s] of the difference from the speed of the approach
+_EXTRA = 1.5  # times the braking that would just do
 _SETTLING = 0.5  # [m/s²] the least braking, once there
 _THERE = 0.2  # [m] nearer to its stop, the car does not creep on
 
@@ -67,12 +68,17 @@ def _acceleration_for(bound: Bound, distance: float, speed: float) -> float:
         return max(math.copysign(size, spare), -bound.hardest)
     room = bound.stop - distance
     needed = speed**2 / (2 * max(room, 1e-3))
-    if needed >= _GENTLE or room <= _THERE:
+    if room <= _THERE:
         return -min(max(needed, _SETTLING), bound.hardest)
     # On the approach, the room is the gentle braking distance plus the reserve.
     approach = _GENTLE * (math.sqrt(_RESERVE**2 + 2 * room / _GENTLE) - _RESERVE)
     slope = -speed / (approach / _GENTLE + _RESERVE)
-    return max(slope + _CORRECTION * (approach - speed), -_GENTLE)
+    wish = slope + _CORRECTION * (approach - speed)
+    if needed >= _GENTLE:
+        wish = min(wish, -needed)
+    # A stop that comes late is braked for harder at first, to win the reserve back.
+    hardest = bound.hardest if needed > _GENTLE else FIRM
+    return max(wish, -min(max(_GENTLE, _EXTRA * needed), hardest))
 
 
 def _own_speed(free: Trajectory, index: int, distance: float) -> float:

@@ -64,9 +64,15 @@ def test_no_plan_passes_a_stop_that_it_could_make(motion, room, delay, is_the_go
 
 
 def test_a_stop_in_good_time_is_gentle_and_its_jerk_bounded():
-    path = plan_for((8, 0, 0), to_the_goal=24.0).trajectory
-    assert braking(path).max() == pytest.approx(2)
+    path = plan_for((8, 0, 0), to_the_goal=30.0).trajectory
+    assert 1 < braking(path).max() <= 2
     assert np.abs(np.diff(braking(path))).max() / 0.1 <= 5 + 1e-6
+
+
+def test_a_late_stop_is_braked_for_harder_at_first():
+    path = plan_for((5, 0, 0), to_the_goal=7.0).trajectory
+    assert 2 < braking(path)[:10].max() <= 3 + 1e-9
+    assert braking(path)[20:].max() < 1.5
 
 
 def test_only_a_stop_line_asks_for_more_than_firm_braking():

@@ -87,11 +87,11 @@ def test_stop_lines_in_another_fixed_frame_are_moved_to_the_odometry():
     world, link = start()
     site = planar(500, -70, 2)
     link.send("tf_static", sensors.transforms(bag_type, 0, "site", {"map": site}))
-    lines = stop_lines_at(world, 12, frame="site")
+    lines = stop_lines_at(world, 30, frame="site")
     lines.poses = [basic.pose(bag_type, site @ planar(*planar_pose(lines.poses[0])))]
     link.send("stop_lines", lines)
-    link.run(8)
-    assert 0 < 12 - world.distance - VEHICLE.front < 1.5
+    link.run(12)
+    assert 0 < 30 - world.distance - VEHICLE.front < 1.5
 
 
 def test_evaluation_scores_and_saves_the_slowed_path(drivor, tmp_path, quick):
