@@ -26,7 +26,8 @@ from drivor_ros.network.architecture import Architecture
 from drivor_ros.network.backends.resize import as_tensor, resize
 from drivor_ros.network.parity import probe
 from drivor_ros.ros.messages import sensors
-from drivor_ros.settings.schema import Checks, Settings
+from drivor_ros.settings.groups import Checks
+from drivor_ros.settings.schema import Settings
 
 SIZES = ((640, 480), (1280, 720), (1920, 1080), (2880, 1860), (3840, 2160))
 _TARGET = Architecture().image_size

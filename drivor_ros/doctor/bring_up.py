@@ -12,7 +12,8 @@ from drivor_ros.doctor.survey import Survey
 from drivor_ros.doctor.topics import match_topics
 from drivor_ros.inputs.channels import ODOMETRY
 from drivor_ros.network.info import CheckpointInfo
-from drivor_ros.settings.schema import CameraSettings, Settings
+from drivor_ros.settings.cameras import CameraSettings
+from drivor_ros.settings.schema import Settings
 
 
 @dataclass(frozen=True)

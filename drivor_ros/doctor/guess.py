@@ -14,7 +14,8 @@ from drivor_ros.inputs import channels
 from drivor_ros.inputs.axes import upright_twin
 from drivor_ros.inputs.naming import directions_in, says_the_opposite
 from drivor_ros.inputs.transforms import TransformTree
-from drivor_ros.settings.schema import CameraSettings, Settings
+from drivor_ros.settings.cameras import CameraSettings
+from drivor_ros.settings.schema import Settings
 
 _MAX_ANGLE = np.radians(40)  # between a camera and the training one that it stands for
 # The direction words in a topic's name, the best first.

@@ -7,7 +7,7 @@ from drivor_ros.core.arrays import Floats, Image
 from drivor_ros.core.geometry import to_local, to_parent
 from drivor_ros.planning.plan import Plan
 from drivor_ros.ros.pictures import ALARM_COLOUR, CHOICE_COLOUR, candidate_colours, label
-from drivor_ros.settings.schema import Vehicle
+from drivor_ros.settings.groups import Vehicle
 from drivor_ros.world.scene import Scene
 
 _AHEAD, _BEHIND = 46.0, 10.0  # [m]

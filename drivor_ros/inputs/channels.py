@@ -4,7 +4,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from drivor_ros.errors import SettingsError
-from drivor_ros.settings.schema import TRANSPORTS, Settings
+from drivor_ros.settings.cameras import TRANSPORTS
+from drivor_ros.settings.schema import Settings
 
 RAW_TYPE, COMPRESSED_TYPE = "sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage"
 FFMPEG_TYPE = "ffmpeg_image_transport_msgs/msg/FFMPEGPacket"

@@ -13,7 +13,8 @@ from drivor_ros.inputs.acceleration import MAX_ACCELERATION, MeasuredAcceleratio
 from drivor_ros.inputs.checks.covariance import check_covariance
 from drivor_ros.inputs.odometry import OdometryHistory, OdometrySample
 from drivor_ros.inputs.rates import OdometryWindow, rates_by_the_poses, rates_by_the_twist
-from drivor_ros.settings.schema import OdometrySettings, Settings
+from drivor_ros.settings.groups import OdometrySettings
+from drivor_ros.settings.schema import Settings
 
 LEAST_HISTORY = nanoseconds(0.08)  # with less, neither twist nor acceleration can be judged
 _CHECK_WINDOW = SECOND

@@ -17,7 +17,8 @@ from drivor_ros.core.stamps import SECOND
 from drivor_ros.inputs.axes import says_z_down, upright_twin
 from drivor_ros.inputs.checks.covariance import Variances, read_variances
 from drivor_ros.inputs.checks.two_sources import TwoSources
-from drivor_ros.settings.schema import OdometrySettings, Settings
+from drivor_ros.settings.groups import OdometrySettings
+from drivor_ros.settings.schema import Settings
 
 _KEPT = 10 * SECOND
 _MAX_SAMPLES = 20_000

@@ -10,7 +10,7 @@ from drivor_ros.core.geometry import wrap
 from drivor_ros.core.problems import Cause, Refusal
 from drivor_ros.core.stamps import SECOND
 from drivor_ros.inputs.odometry import OdometrySample
-from drivor_ros.settings.schema import OdometrySettings
+from drivor_ros.settings.groups import OdometrySettings
 
 _MAX_YAW_RATE_ERROR = 0.1  # [rad/s]
 _HEADING_NOISE = 0.02  # [rad]

@@ -7,7 +7,7 @@ from drivor_ros.core.problems import Cause, Problem
 from drivor_ros.core.stamps import SECOND
 from drivor_ros.planning.plan import Plan
 from drivor_ros.planning.scores import TTC
-from drivor_ros.settings.schema import GuardSettings
+from drivor_ros.settings.groups import GuardSettings
 
 _FASTER = 1.0  # [m/s]
 _NEARLY = 0.05  # of the total, for each unit of weight on its logarithms

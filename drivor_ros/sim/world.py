@@ -8,7 +8,7 @@ from drivor_ros.core.arrays import Floats
 from drivor_ros.core.geometry import to_parent
 from drivor_ros.core.stamps import SECOND, nanoseconds
 from drivor_ros.evaluation.scoring.tracking import STEPS, follow
-from drivor_ros.settings.schema import Vehicle
+from drivor_ros.settings.groups import Vehicle
 from drivor_ros.sim.layout import SPACING, random_layout
 from drivor_ros.sim.traffic import CAR_SIZE, TOWN_SPEED, OtherCars, Traffic
 from drivor_ros.world.collisions import collision_scores

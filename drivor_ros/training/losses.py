@@ -12,7 +12,7 @@ from drivor_ros.core.arrays import Floats
 from drivor_ros.core.observation import POSE_COUNT
 from drivor_ros.evaluation.scoring.pdms import score
 from drivor_ros.planning.scores import COLLISION, DIRECTION
-from drivor_ros.settings.schema import Vehicle
+from drivor_ros.settings.groups import Vehicle
 from drivor_ros.world.scene import Scene
 
 _INDEX = np.arange(POSE_COUNT)

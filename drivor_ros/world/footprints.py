@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from drivor_ros.core.arrays import Floats
-from drivor_ros.settings.schema import Vehicle
+from drivor_ros.settings.groups import Vehicle
 from drivor_ros.world.motion import HEADING, SPEED, X, Y
 from drivor_ros.world.polygons import in_any
 from drivor_ros.world.scene import Road

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from drivor_ros.core.geometry import to_parent, wrap
 from drivor_ros.core.observation import SUB_SCORES
 from drivor_ros.evaluation.scoring.pdms import pdms, score
-from drivor_ros.settings.schema import Vehicle
+from drivor_ros.settings.groups import Vehicle
 from drivor_ros.world.polygons import in_any, pack
 from drivor_ros.world.scene import Objects, Road, Scene
 from support.networks import arc

@@ -17,7 +17,8 @@ from drivor_ros.evaluation.truth.window import Window
 from drivor_ros.network.info import CheckpointInfo
 from drivor_ros.ros.messages import basic, sensors
 from drivor_ros.ros.messages.objects import detections
-from drivor_ros.settings.schema import Settings, Vehicle
+from drivor_ros.settings.groups import Vehicle
+from drivor_ros.settings.schema import Settings
 from drivor_ros.world.map_files import read_map
 from drivor_ros.world.road_map import RoadMap, lane_between
 from support.drives import Motion, drive, save_bag

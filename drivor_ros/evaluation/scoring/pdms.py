@@ -10,7 +10,7 @@ from drivor_ros.core.observation import SUB_SCORES
 from drivor_ros.evaluation.scoring.comfort import is_comfortable
 from drivor_ros.evaluation.scoring.tracking import follow, references
 from drivor_ros.planning.scores import COLLISION, COMFORT, DIRECTION, DRIVABLE_AREA, PROGRESS, TTC
-from drivor_ros.settings.schema import Vehicle
+from drivor_ros.settings.groups import Vehicle
 from drivor_ros.world.collisions import collision_scores, ttc_scores
 from drivor_ros.world.footprints import Footprints, place_footprints
 from drivor_ros.world.polygons import distance_along, in_any, pack

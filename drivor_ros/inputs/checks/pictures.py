@@ -10,7 +10,7 @@ from drivor_ros.inputs.checks.frozen import FrozenWatch
 from drivor_ros.inputs.checks.glance import Glance
 from drivor_ros.inputs.checks.stuck_odometry import StuckOdometryWatch
 from drivor_ros.inputs.ego import EgoState
-from drivor_ros.settings.schema import Checks
+from drivor_ros.settings.groups import Checks
 
 
 class PictureChecks:
