@@ -68,6 +68,11 @@ def to_parent(origin: Floats, poses: Floats) -> Floats:
     return np.stack(np.broadcast_arrays(cos * x - sin * y, sin * x + cos * y, heading), -1) + origin
 
 
+def extended(poses: Floats, distance: float) -> Floats:
+    """Poses (N, 3), and one more that lies `distance` [m] straight on from the last."""
+    return np.vstack([poses, to_parent(poses[-1], np.array([distance, 0, 0]))])
+
+
 def to_local(origin: Floats, poses: Floats) -> Floats:
     """The inverse of `to_parent`."""
     cos, sin = np.cos(origin[..., 2]), np.sin(origin[..., 2])

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from drivor_ros.core.arrays import Floats
-from drivor_ros.core.geometry import is_rotation, planar_pose, to_parent, xyzw
+from drivor_ros.core.geometry import extended, is_rotation, planar_pose, to_parent, xyzw
 from drivor_ros.core.problems import Cause, Refusal
 from drivor_ros.core.stamps import SECOND, frame_of, stamp_of
 
@@ -81,7 +81,7 @@ class TimedPath:
     @cached_property
     def _points(self) -> Floats:
         """(N + 1, 2), with the run-out."""
-        return np.vstack([self.poses, to_parent(self.poses[-1], np.array([_RUN_OUT, 0, 0]))])[:, :2]
+        return extended(self.poses, _RUN_OUT)[:, :2]
 
     @cached_property
     def _distances(self) -> Floats:

@@ -12,7 +12,7 @@ from drivor_ros.planning.trajectory import Trajectory, densify
 
 @dataclass(frozen=True)
 class Plan:
-    """All of its numbers are finite: a candidate that was not is zeroed, and has a fault."""
+    """Its candidates and scores are finite: one that was not is zeroed, and has a fault."""
 
     speed: float  # [m/s] the car's
     candidates: Floats  # (N, 8, 3)

@@ -11,11 +11,11 @@ from drivor_ros.core.arrays import Floats
 from drivor_ros.planning.context import Context
 from drivor_ros.planning.trajectory import STEP, Trajectory
 
-_GENTLE, FIRM, HARD = 2.0, 3.0, 6.0  # [m/s²]
+_GENTLE, FIRM, HARD = 2.0, 3.0, 6.0  # [m/s²] three strengths of braking
 _JERK, _URGENT_JERK = 5.0, 20.0  # [m/s³] the second is for braking that must be more than firm
 _RESERVE = 1.2  # [s] of driving, kept in hand before a stop: controllers and brakes lag
 _CORRECTION = 2.0  # [1/s] of the difference from the speed of the approach
-_EXTRA = 1.5  # times the braking that would just do
+_EXTRA = 1.5  # a late stop may use this multiple of the least braking that makes it
 _SETTLING = 0.5  # [m/s²] the least braking, once there
 _THERE = 0.2  # [m] nearer to its stop, the car does not creep on
 
@@ -47,8 +47,9 @@ def slow(free: Trajectory, bounds: Sequence[Bound], context: Context) -> Slowing
         distance, speed = float(distances[k]), float(speeds[k])
         wishes = [_acceleration_for(bound, distance, speed) for bound in bounds]
         wish = min(wishes, default=math.inf)
-        # Until the plan is out, the car goes on as it is.
-        jerk = 0.0 if time + STEP <= context.delay else _JERK if wish > -FIRM else _URGENT_JERK
+        jerk = _JERK if wish > -FIRM else _URGENT_JERK
+        if time + STEP <= context.delay:  # until the plan is out, the car goes on as it is
+            jerk = 0.0
         allowed = max(speed + STEP * max(wish, acceleration - jerk * STEP), 0.0)
         if acting is None and allowed < free.speeds[k + 1] - 1e-9:
             acting = bounds[wishes.index(wish)]
@@ -70,9 +71,9 @@ def _acceleration_for(bound: Bound, distance: float, speed: float) -> float:
     needed = speed**2 / (2 * max(room, 1e-3))
     if room <= _THERE:
         return -min(max(needed, _SETTLING), bound.hardest)
-    # On the approach, the room is the gentle braking distance plus the reserve.
+    # The speed of a good approach: its gentle braking distance plus the reserve fill the room.
     approach = _GENTLE * (math.sqrt(_RESERVE**2 + 2 * room / _GENTLE) - _RESERVE)
-    slope = -speed / (approach / _GENTLE + _RESERVE)
+    slope = -speed / (approach / _GENTLE + _RESERVE)  # [m/s²] how fast that speed falls
     wish = slope + _CORRECTION * (approach - speed)
     if needed >= _GENTLE:
         wish = min(wish, -needed)

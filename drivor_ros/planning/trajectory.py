@@ -7,7 +7,6 @@ import numpy as np
 from scipy.interpolate import CubicHermiteSpline
 
 from drivor_ros.core.arrays import Floats
-from drivor_ros.core.geometry import to_parent
 from drivor_ros.core.observation import POSE_COUNT, POSE_INTERVAL
 
 STEP = 0.1  # [s]
@@ -41,12 +40,6 @@ class Trajectory:
         """(8, 3) its poses at a candidate's times."""
         every = round(POSE_INTERVAL / STEP)
         return self.poses[every::every]
-
-
-def extended(trajectory: Trajectory, distance: float) -> Floats:
-    """(42, 3) its poses, and one more `distance` [m] straight on."""
-    poses = trajectory.poses
-    return np.vstack([poses, to_parent(poses[-1], np.array([distance, 0, 0]))])
 
 
 def densify(candidate: Floats, speed: float) -> Trajectory:

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from drivor_ros.core.geometry import to_local, to_parent, wrap
+from drivor_ros.core.geometry import extended, to_local, to_parent, wrap
 from drivor_ros.planning.context import Context
 from drivor_ros.planning.slowing import HARD, Bound
-from drivor_ros.planning.trajectory import Trajectory, extended
+from drivor_ros.planning.trajectory import Trajectory
 from drivor_ros.settings.schema import Settings
 
 _SHORT_OF_IT = 0.75  # [m] where the bumper is to rest
@@ -18,7 +18,7 @@ _RUN_OUT = 1000.0  # [m] a line beyond the plan's end must bound the speed now
 def stop_lines(line: Trajectory, context: Context, settings: Settings) -> list[Bound]:
     if context.stop_lines is None or not len(context.stop_lines):
         return []
-    axles = np.vstack([(-_OVERRUN, 0, 0), extended(line, _RUN_OUT)])
+    axles = np.vstack([(-_OVERRUN, 0, 0), extended(line.poses, _RUN_OUT)])
     distances = np.concatenate([[-_OVERRUN], line.distances, [line.distances[-1] + _RUN_OUT]])
     bumpers = to_parent(axles, np.array([settings.vehicle.front, 0, 0]))
     seen = to_local(context.stop_lines[:, None], bumpers)  # (K, 43, 3) from each stop line

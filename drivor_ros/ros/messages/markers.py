@@ -12,11 +12,10 @@ from typing import Any
 import numpy as np
 
 from drivor_ros.core.arrays import Floats
-from drivor_ros.core.geometry import planar, rigid, transform, xyz
+from drivor_ros.core.geometry import extended, planar, rigid, transform, xyz
 from drivor_ros.core.observation import SUB_SCORES
 from drivor_ros.pipeline.results import Decision
 from drivor_ros.planning.plan import Plan
-from drivor_ros.planning.trajectory import extended
 from drivor_ros.ros.messages.basic import Types, duration, header, points, pose, vector
 from drivor_ros.ros.pictures import ALARM_COLOUR, CHOICE_COLOUR, candidate_colours
 from drivor_ros.settings.schema import Settings
@@ -88,7 +87,9 @@ def _wall(plan: Plan, front: float) -> Floats:
         return np.empty((0, 3))
     line, beyond = plan.trajectory, max(plan.slowing.stop, 1.0)
     distances = np.append(line.distances, line.distances[-1] + beyond)
-    axle = [np.interp(plan.slowing.stop, distances, axis) for axis in extended(line, beyond).T]
+    axle = [
+        np.interp(plan.slowing.stop, distances, axis) for axis in extended(line.poses, beyond).T
+    ]
     bars = [(front, side, height) for height in np.linspace(0, 1.6, 17) for side in (-2, 2)]
     return transform(planar(*axle), np.array(bars))
 
