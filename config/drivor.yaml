@@ -30,6 +30,8 @@
     # search: false
     # Never plan faster; 0 brings the car to rest and holds it [m/s] (live)
     speed_limit: 60.0
+    # The least time behind a tracked object ahead [s] (live)
+    time_gap: 1.0
     # A plan whose images are older is withdrawn, or not published [s]
     max_plan_age: 0.5
     # An input that is silent so long has stopped [s]
@@ -111,7 +113,7 @@
       # Odometry used to derive it otherwise: longer is smoother but later [s]
       window: 0.4
     route:
-      # nav_msgs/Path along the lanes' centre. Optional
+      # nav_msgs/Path along the lanes' centre, or Autoware's LaneletRoute. Optional
       topic: "route"
       # Further from the route than this, there is no plan [m]
       max_distance: 10.0
@@ -120,6 +122,12 @@
     stop_lines:
       # geometry_msgs/PoseArray, in a fixed frame. Optional
       topic: "stop_lines"
+    goal:
+      # geometry_msgs/PoseStamped; a map gives the route. Optional
+      topic: "goal_pose"
+    signals:
+      # drivor_ros/Signals, or Autoware's TrafficLightGroupArray. Optional
+      topic: "signals"
     command:
       # std_msgs/String; wins over the route. Optional
       topic: "command"
@@ -164,6 +172,12 @@
       stuck_odometry: true
       # Ignore an acceleration topic that the odometry contradicts
       acceleration: true
+    rules:
+      # If false, the rules only report what they would have done, except the guard, speed_limit
+      # and stop lines
+      enforce: true
+      # Brake while no candidate reaches guard.collision_threshold
+      likely_collision: true
     guard:
       # Faster candidates are discarded. This is no speed limit [m/s]
       max_speed: 60.0
@@ -231,12 +245,15 @@
       # With older odometry, it brakes [s]
       odometry_timeout: 0.3
     objects:
-      # For evaluation and training: other road users. Empty finds the topic by its type
+      # Other road users. They affect driving only if this names their topic; otherwise scoring
+      # and training find it by its type
       topic: ""
+      # With older objects, there is no plan [s]
+      timeout: 1.0
     map:
-      # For evaluation and training: GeoJSON or Lanelet2 (.osm)
+      # GeoJSON or Lanelet2 (.osm). Optional
       file: ""
-      # Without a file: GeoJSON in a std_msgs/String
+      # Without a file: GeoJSON in a std_msgs/String. Optional
       topic: "map/geojson"
       # The map's frame; empty means the odometry's
       frame: "map"

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
@@ -16,7 +16,9 @@ from drivor_ros.pipeline.configuration import load_settings
 from drivor_ros.pipeline.inference import add_search
 from drivor_ros.planning.choice import choose
 from drivor_ros.planning.context import Context, PreviousPlan, previous_plan
+from drivor_ros.planning.memory import remember
 from drivor_ros.planning.plan import Plan
+from drivor_ros.planning.warm_up import compile_rules
 from drivor_ros.settings.schema import Settings
 
 _log = logging.getLogger(__name__)
@@ -43,6 +45,7 @@ class Planner:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.engine = load_engine(settings)
+        compile_rules()
         self._latest: _Latest | None = None
         self._has_warned_of_steadiness = False
         for warning in self.engine.checkpoint.info.warnings:
@@ -90,6 +93,9 @@ class Planner:
         context = Context(float(velocity[0]), float(acceleration[0]), yaw_rate, previous)
         proposals = self.engine.propose(observation)
         proposals = add_search(proposals, self.engine, observation, self.settings, yaw_rate)
+        if previous and self._latest:
+            context = replace(context, memory=self._latest.plan.context.memory)
+        context = remember(proposals, context, previous.elapsed if previous else 0.0, self.settings)
         plan = self._choose(proposals, context)
         if pose is not None and time is not None:
             self._latest = _Latest(plan, np.array(pose, np.float64), time)

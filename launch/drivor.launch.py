@@ -63,8 +63,10 @@ def start(context):
         f"--{name}={given[name]}" for name in ("config", "checkpoint", "style") if given[name]
     ]
     planner = dict(timed)
-    if demo and given["checkpoint"] == "demo":  # so that it drives without tf2_msgs too
-        planner["parameters"] = [{"use_sim_time": True, "rig.as_trained": True}]
+    if demo:
+        # `rig.as_trained` lets it drive without tf2_msgs too.
+        own_rig = {"rig.as_trained": given["checkpoint"] == "demo"}
+        planner["parameters"] = [{"use_sim_time": True, "objects.topic": "objects", **own_rig}]
     actions.append(Node(**drivor, **planner, arguments=["node", *options], on_exit=Shutdown()))
     if follow := given["follow"].lower() == "true":
         words = ["follow", f"--config={given['config']}"] if given["config"] else ["follow"]

@@ -18,5 +18,14 @@ float64[6] sub_scores
 # w0 ln p0 + w1 ln p1 + w2 ln p2 + ln(w3 p3 + w4 p4 + w5 p5)
 float64 total
 
-# Why it was vetoed. Empty if it could be selected.
+# Why it was vetoed. A vetoed candidate is selected only if all are, to brake along it.
 string discarded
+
+# What slows it along its line, such as "signal" or "time gap". Empty if nothing does.
+string slowed_by
+
+# The id of the object for which it is slowed or vetoed, if any.
+string object
+
+# With `rules.enforce` false: what the rules would have done to it.
+string unheeded

@@ -11,7 +11,8 @@ Candidate[] candidates
 # Index into candidates; -1 when there is nothing to follow.
 int32 selected
 
-# "total" (the highest), "search" (the highest, and found by the search) or "steadiness".
+# "total" (the highest), "search" (the highest, and found by the search), "steadiness", "rules"
+# (a higher one had a conflict) or "least harm" (all were vetoed).
 string selected_by
 
 # The last candidate is what the search found, not one of the network's own.
@@ -42,8 +43,8 @@ Timing[] timings
 string checkpoint
 string checkpoint_sha256
 
-# What slows the selected candidate along its line: "speed limit", "goal" or "stop line". Empty if
-# nothing does; then `distances` is empty too.
+# What slows the selected candidate along its line. Empty if nothing does; then
+# `distances` is empty too.
 string slowed_by
 
 # How far along that line each pose of the path lies, in metres.

@@ -19,7 +19,7 @@ from drivor_ros.errors import DrivorError
 from drivor_ros.inputs.camera_info import read_info_file
 from drivor_ros.network.checkpoint import load_checkpoint
 from drivor_ros.pipeline.configuration import load_settings
-from drivor_ros.world.map_files import read_map
+from drivor_ros.world.maps.files import read_map
 from support import ROOT
 from support.bag_forms import FORMS
 from support.drives import drive, save_bag

@@ -1,6 +1,7 @@
 """The wire layout of the messages that rosbags does not know."""
 
 _VISION, _AUTOWARE = "vision_msgs/msg/", "autoware_perception_msgs/msg/"
+_PLANNING = "autoware_planning_msgs/msg/"
 _OBJECT = (
     "unique_identifier_msgs/UUID object_id; float32 existence_probability; "
     "ObjectClassification[] classification; {}ObjectKinematics kinematics; Shape shape"
@@ -36,6 +37,34 @@ EXTRA_DEFINITIONS = {
     _AUTOWARE + "PredictedObject": _OBJECT.format("Predicted"),
     _AUTOWARE + "TrackedObjects": "std_msgs/Header header; TrackedObject[] objects",
     _AUTOWARE + "PredictedObjects": "std_msgs/Header header; PredictedObject[] objects",
+    _AUTOWARE + "TrafficLightElement": "uint8 color; uint8 shape; uint8 status; float32 confidence",
+    _AUTOWARE + "PredictedTrafficLightState": (
+        "builtin_interfaces/Time predicted_stamp; TrafficLightElement[] simultaneous_elements; "
+        "float32 reliability; string information_source"
+    ),
+    _AUTOWARE + "TrafficLightGroup": (
+        "int64 traffic_light_group_id; TrafficLightElement[] elements; "
+        "PredictedTrafficLightState[] predictions"
+    ),
+    _AUTOWARE + "TrafficLightGroupArray": (
+        "builtin_interfaces/Time stamp; TrafficLightGroup[] traffic_light_groups"
+    ),
+    _PLANNING + "LaneletPrimitive": "int64 id; string primitive_type",
+    _PLANNING + "LaneletSegment": (
+        "LaneletPrimitive preferred_primitive; LaneletPrimitive[] primitives"
+    ),
+    _PLANNING + "LaneletRoute": (
+        "std_msgs/Header header; geometry_msgs/Pose start_pose; geometry_msgs/Pose goal_pose; "
+        "LaneletSegment[] segments; unique_identifier_msgs/UUID uuid; bool allow_modification"
+    ),
+    # Our own inputs too, since a pip install has no message files.
+    "drivor_ros/msg/Object": (
+        "string id; uint8 kind; geometry_msgs/Pose pose; geometry_msgs/Vector3 size; "
+        "bool has_velocity; geometry_msgs/Vector3 velocity"
+    ),
+    "drivor_ros/msg/Objects": "std_msgs/Header header; Object[] objects",
+    "drivor_ros/msg/Signal": "string id; uint8 color; uint8 arrow",
+    "drivor_ros/msg/Signals": "Signal[] signals",
     "ffmpeg_image_transport_msgs/msg/FFMPEGPacket": (
         "std_msgs/Header header; int32 width; int32 height; string encoding; uint64 pts; "
         "uint8 flags; bool is_bigendian; uint8[] data"

@@ -18,6 +18,7 @@ _EPILOG = """\
   frame   four 1920x1080 images to a plan, beside plain PyTorch and the hardware's limit
   gpu     the same, also beside torch.compile, and other ways to run each stage
   inputs  decoding, warping and resizing, from 640x480 to 3840x2160
+  rules   the choice with every rule, for 64 candidates and 100 objects
   node    the node over ROS, with a small network
   soak    the same for ten minutes, while cameras are killed
   busy    the same with the full-size network
@@ -103,6 +104,12 @@ def _inputs(arguments: Namespace, _: Path) -> dict[str, Any]:
     return measure_inputs(arguments.frames or 9)
 
 
+def _rules(arguments: Namespace, _: Path) -> dict[str, Any]:
+    from drivor_ros.benchmark.rules import measure_rules
+
+    return measure_rules(arguments.frames or 300)
+
+
 def _node(arguments: Namespace, folder: Path) -> dict[str, Any]:
     from drivor_ros.benchmark.node import measure_node
 
@@ -145,6 +152,7 @@ _BENCHMARKS = {
     "frame": _frame,
     "gpu": _gpu,
     "inputs": _inputs,
+    "rules": _rules,
     **dict.fromkeys(("node", "soak", "busy"), _node),
     "start": _start,
     "eval": _eval,

@@ -21,8 +21,9 @@ def run(arguments: Namespace) -> None:
     from drivor_ros.evaluation.run import evaluate
     from drivor_ros.evaluation.truth.window import Window
     from drivor_ros.sim.demo import drive
+    from drivor_ros.sim.sensors import WITH_OBJECTS
 
-    settings = options.settings(arguments)
+    settings = options.settings(arguments).updated(WITH_OBJECTS)
     numbered = (Path("drivor_demo", str(number)) for number in count(1))
     out = arguments.out or next(folder for folder in numbered if not folder.exists())
     out.mkdir(parents=True)

@@ -28,13 +28,12 @@ def run(arguments: Namespace) -> int:
     from drivor_ros.network.info import read_info
 
     settings = options.settings(arguments)
-    map_warnings = _read_the_map(settings.map.file, settings.map.projection)
     survey = _survey(arguments)
     checkpoint = read_info(settings.checkpoint)
     findings = bring_up(survey, settings, checkpoint, has_config=bool(arguments.config))
     for status in findings.examination.statuses:
         _print_status(status)
-    for note in *survey.notes, *map_warnings:
+    for note in survey.notes:
         print(f"NOTE  {_indented(note + '.').lstrip()}")
     print()
     changes = findings.changes | ({"use_sim_time": True} if survey.simulated_time else {})
@@ -55,14 +54,6 @@ def _print_status(status: "Status") -> None:
 def _indented(text: str) -> str:
     lines = textwrap.fill(text, 92, break_long_words=False, break_on_hyphens=False)
     return textwrap.indent(lines, " " * 6)
-
-
-def _read_the_map(file: str, projection: str) -> list[str]:
-    if not file:
-        return []
-    from drivor_ros.world.map_files import read_map
-
-    return read_map(options.path(file), projection).warnings
 
 
 def _write_config(arguments: Namespace, changes: dict[str, Any]) -> None:

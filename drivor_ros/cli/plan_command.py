@@ -63,7 +63,7 @@ def run(arguments: Namespace) -> None:
         raise EngineError("the network's output is not finite")
     # Without the rules, so that the choice can be checked against the authors' own.
     context = Context(observation.velocity[0], observation.acceleration[0])
-    plan = choose(proposals, context, settings, rules=(), speed_rules=())
+    plan = choose(proposals, context, settings, rules=())
     try:
         guarded = choose(proposals, context, settings).selected
         verdict = f"With the guard, as in the node, candidate {guarded} is chosen."

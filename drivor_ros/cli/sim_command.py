@@ -41,6 +41,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     drivers = "planner", "blind", "expert", "constant-velocity"
     drive.add_argument("--driver", choices=drivers, default="planner", help="blind sees grey")
     drive.add_argument("--uncalibrated", action="store_true", help="drive without calibration")
+    drive.add_argument("--camera-only", action="store_true", help="without objects or a map")
     drive.add_argument("--json", action="store_true")
     options.add_network(drive, default="demo")
     drive.set_defaults(action=_drive)
@@ -80,8 +81,10 @@ def _record(arguments: Namespace, rig: Any) -> None:
 def _drive(arguments: Namespace, rig: Any) -> None:
     from drivor_ros.core.parallel import map_jobs
     from drivor_ros.sim.episodes import Trial, run_episode, summarise
+    from drivor_ros.sim.sensors import WITH_OBJECTS
 
-    settings = options.settings(arguments)
+    objects = {"objects.topic": ""} if arguments.camera_only else WITH_OBJECTS
+    settings = options.settings(arguments).updated(objects | {"map.file": ""})
     trial = Trial(
         arguments.driver,
         settings,

@@ -76,5 +76,15 @@ def extended(poses: Floats, distance: float) -> Floats:
 def to_local(origin: Floats, poses: Floats) -> Floats:
     """The inverse of `to_parent`."""
     cos, sin = np.cos(origin[..., 2]), np.sin(origin[..., 2])
-    x, y, heading = np.moveaxis(poses - origin, -1, 0)
-    return np.stack([cos * x + sin * y, cos * y - sin * x, heading], axis=-1)
+    local = np.subtract(poses, origin, dtype=np.float64)
+    x, y = local[..., 0], local[..., 1]
+    local[..., 0], local[..., 1] = cos * x + sin * y, cos * y - sin * x
+    return local
+
+
+def transform_poses(matrix: Floats, poses: Floats) -> Floats:
+    """Poses (..., 3) of x, y and heading to the parent of `matrix`, which may mirror them."""
+    facing = np.stack([np.cos(poses[..., 2]), np.sin(poses[..., 2])], axis=-1) @ matrix[:2, :2].T
+    moved = transform(matrix, poses[..., :2])
+    moved[..., 2] = np.arctan2(facing[..., 1], facing[..., 0])
+    return moved

@@ -202,6 +202,22 @@ class Cause(Enum):
         "Publish a route that passes the car, in the odometry's frame or one that TF links to "
         "it. An empty path clears the route.",
     )
+    BAD_GOAL = (
+        Severity.ERROR,
+        "Goal refused",
+        "Give another, on a lane and pointing along it. An empty route clears it.",
+    )
+    BAD_MAP = (Severity.ERROR, "Map refused", "Publish a corrected one, or set `map.file`.")
+    MAP_UNPLACED = (
+        Severity.ERROR,
+        "Map not placed",
+        "No path is published until TF links it to the odometry. Check `map.frame`.",
+    )
+    BAD_OBJECTS = (
+        Severity.ERROR,
+        "Objects refused",
+        "Check the tracker, and that TF links its frame to the odometry's or to the car.",
+    )
     BAD_STOP_LINES = (
         Severity.ERROR,
         "Stop lines refused",
@@ -242,10 +258,27 @@ class Cause(Enum):
 
     # What is wrong although there is a plan.
     COLLISION_LIKELY = (Severity.ERROR, "Collision likely", "Take over, or stop the vehicle.")
+    ALL_VETOED = (
+        Severity.ERROR,
+        "Emergency braking",
+        "The rules vetoed every candidate, so the plan brakes hard along the least bad. Take over.",
+    )
+    NO_SIGNALS = (
+        Severity.WARN,
+        "Signals are not obeyed",
+        "Publish their states on `signals.topic`.",
+    )
+    GOAL_IGNORED = (Severity.WARN, "Goal ignored", "Give a map, or publish a route.")
+    MAP_INCOMPLETE = (Severity.WARN, "Map incomplete", "Mend those elements in the map's file.")
     CRAWLING = (
         Severity.WARN,
         "Crawling",
         "If the way is clear, raise `weights.progress` or lower the safety weights.",
+    )
+    OFF_THE_MAP = (
+        Severity.WARN,
+        "The drive leaves the map",
+        "Check that it is this place's map, and `map.frame` and `map.projection`.",
     )
     NO_INTENT = (
         Severity.WARN,
@@ -324,17 +357,12 @@ class Cause(Enum):
     NO_TRANSFORM = (
         Severity.WARN,
         "Frames not linked",
-        "Record /tf and /tf_static; for a map, check `map.frame`.",
+        "Record /tf and /tf_static.",
     )
     SPARSE_OBJECTS = (
         Severity.WARN,
         "Objects missing",
         "Collision, TTC and PDMS need objects at 2 Hz or more, and are absent meanwhile.",
-    )
-    OFF_THE_MAP = (
-        Severity.WARN,
-        "The drive leaves the map",
-        "Check that it is this place's map, and `map.frame` and `map.projection`.",
     )
 
 

@@ -33,14 +33,13 @@ def examine(survey: Survey, settings: Settings, checkpoint: CheckpointInfo) -> E
     """Of exactly these settings."""
     pipeline = Pipeline(settings, checkpoint)
     topics, absent = match_topics(survey, settings, checkpoint.cameras)
-    fed = {role: topic for role, topic in topics.items() if role not in ("objects", "map")}
-    for role in fed:
+    for role in topics:
         pipeline.announce(role)
     jobs: list[Job] = []
     views: dict[str, Image] = {}
     now = 0
     for topic, message, now in survey.heard:
-        for role in (role for role in fed if fed[role] == topic):
+        for role in (role for role in topics if topics[role] == topic):
             for job in pipeline.receive(role, message, now):
                 pipeline.observe(job)
                 if job.capture and len(views) < len(checkpoint.cameras):

@@ -25,6 +25,12 @@ _DIRECTIONS = {
     "left": [{"front", "left"}, {"left"}],
     "right": [{"front", "right"}, {"right"}],
 }
+_ONLY_NAMED = {
+    "route": (channels.ROUTE_TYPE, channels.LANELET_ROUTE_TYPE),
+    "acceleration": (channels.ACCELERATION_TYPE,),
+    "objects": channels.OBJECT_TYPES,
+    "signals": channels.SIGNAL_TYPES,
+}
 _NOT_COLOUR = re.compile(r"depth|disparity|mask|seg|debug|infra|annot", re.IGNORECASE)
 
 
@@ -39,10 +45,13 @@ def guess_settings(survey: Survey, settings: Settings, rig: Mapping[str, Camera]
         odometry = changes["odometry.topic"] = min(found, key=lambda t: not preferred.search(t))
         if len(found) > 1:
             survey.notes.append(f"Of the odometry topics {', '.join(found)}, {odometry} is used")
-    # Following the wrong path or acceleration is worse than having none, so these are only named.
-    for role, kind in ("route", channels.ROUTE_TYPE), ("acceleration", channels.ACCELERATION_TYPE):
-        if role in missing and (found := [t for t in survey.topics([kind]) if is_input(t, kind)]):
-            survey.notes.append(f"If {' or '.join(found)} is the {role}, set `{role}.topic` to it")
+    # Following the wrong one of these is worse than having none, so they are only named.
+    for role, kinds in _ONLY_NAMED.items():
+        found = [t for t in survey.topics(kinds) if is_input(t, survey.types[t])]
+        if role not in topics and found:
+            survey.notes.append(
+                f"If {' or '.join(found)} holds the {role}, set `{role}.topic` to it"
+            )
 
     taken = {topics[name] for name in rig if name in topics}
     free = [topic for topic in colour_cameras(survey) if topic not in taken]

@@ -17,6 +17,9 @@ INPUT_TYPES = {
     channels.ODOMETRY_TYPE,
     channels.ACCELERATION_TYPE,
     channels.ROUTE_TYPE,
+    channels.LANELET_ROUTE_TYPE,
+    *channels.OBJECT_TYPES,
+    *channels.SIGNAL_TYPES,
 }
 _MAX_BYTES = 1 << 30  # of images held
 _MAX_ODOMETRY = 15_000  # messages of each topic: five minutes at 50 Hz
@@ -60,7 +63,9 @@ class Survey:
 def is_input(topic: str, kind: str) -> bool:
     if "/drivor/" in topic:  # our own outputs
         return False
-    return kind in INPUT_TYPES or (kind == channels.COMMAND_TYPE and "command" in topic)
+    if kind in (channels.COMMAND_TYPE, channels.GOAL_TYPE):  # these types serve many other ends
+        return any(word in topic for word in ("command", "map", "goal"))
+    return kind in INPUT_TYPES
 
 
 def survey_bag(bag: Bag, duration: float) -> Survey:

@@ -5,8 +5,7 @@ from difflib import get_close_matches
 
 from drivor_ros.core.problems import Cause, Problem
 from drivor_ros.doctor.survey import Survey
-from drivor_ros.inputs.channels import COMMAND_TYPE, INFO_SUFFIX, Channel, channels
-from drivor_ros.inputs.objects import OBJECT_TYPES
+from drivor_ros.inputs.channels import INFO_SUFFIX, Channel, channels
 from drivor_ros.settings.schema import Settings
 
 
@@ -17,10 +16,10 @@ def match_topics(
 
     An optional input should be there if the settings name another topic than the default.
     """
-    defaults = {c.role: c.full_name() for c in _all_channels(Settings(), cameras)}
+    defaults = {c.role: c.full_name() for c in channels(Settings(), cameras)}
     derived = {name + INFO_SUFFIX for name in cameras if not settings.cameras[name].info_topic}
     topics, absent = {}, {}
-    for channel in _all_channels(settings, cameras):
+    for channel in channels(settings, cameras):
         topic = channel.find(survey.types)
         is_named = channel.role not in derived and channel.full_name() != defaults.get(channel.role)
         if topic and survey.types[topic] in channel.types:
@@ -31,14 +30,6 @@ def match_topics(
         elif channel.required or is_named:
             absent[channel.role] = _absence(channel, survey.topics(channel.types))
     return topics, absent
-
-
-def _all_channels(settings: Settings, cameras: Sequence[str]) -> list[Channel]:
-    for_scoring = [
-        Channel("objects", settings.objects.topic, OBJECT_TYPES),
-        Channel("map", settings.map.topic, (COMMAND_TYPE,)),
-    ]
-    return [*(each for each in for_scoring if each.topic), *channels(settings, cameras)]
 
 
 def _absence(channel: Channel, others: list[str]) -> Problem:

@@ -35,7 +35,7 @@ def compare(first: Run, second: Run) -> dict[str, Any]:
 
 def _planned(run: Run) -> tuple[Table, dict[tuple[float, ...], int]]:
     """Frames are known by what they hold, so that a bag may have moved or been converted."""
-    tables = [frame_table(outputs.pieces()) for outputs in run.finished()]
+    tables = [frame_table(outputs.pieces(), run.settings) for outputs in run.finished()]
     table = join([t | {"bag": np.full(len(t["time"]), n)} for n, t in enumerate(tables) if t])
     rows: dict[tuple[float, ...], int] = {}
     seen = Counter[tuple[float, ...]]()

@@ -17,14 +17,17 @@ from drivor_ros.evaluation.records import (
     PLANNED,
     Records,
     as_published,
+    saved_remark,
 )
 from drivor_ros.evaluation.scoring.pdms import pdms
 from drivor_ros.planning.context import previous_plan
+from drivor_ros.planning.plan import Remark
 from drivor_ros.planning.rules.steadiness import sideways_jump
 from drivor_ros.planning.scores import probabilities, totals
+from drivor_ros.settings.schema import Settings
 
 Table = dict[str, NDArray[Any]]  # columns, one row for each frame
-AGENTS = ("planner", "constant_velocity", "driver", "best_candidate", "random_candidate")
+AGENTS = ("planner", "network", "constant_velocity", "driver", "best_candidate", "random_candidate")
 _TIMES = np.arange(1, POSE_COUNT + 1) * POSE_INTERVAL
 
 
@@ -64,11 +67,11 @@ def select(sub_scores: Floats, drivable: NDArray[np.bool_], weights: ArrayLike) 
     return ranking.argmax(axis=1)
 
 
-def frame_table(pieces: Iterable[Records]) -> Table:
+def frame_table(pieces: Iterable[Records], settings: Settings) -> Table:
     """Of one bag. An agent's figure is the column 'AGENT.FIGURE'."""
     tables, last = [], None
     for records in pieces:
-        table = _piece_table(records)
+        table = _piece_table(records, settings)
         table["planner.jump"] = np.full(len(records), np.nan)
         for row in np.flatnonzero(records["outcome"] == PLANNED):
             if last is not None:
@@ -95,7 +98,7 @@ def join(tables: list[Table]) -> Table:
     return {name: np.concatenate([t[name] for t in tables]) for name in tables[0]} if tables else {}
 
 
-def _piece_table(records: Records) -> Table:
+def _piece_table(records: Records, settings: Settings) -> Table:
     planned, rows = records["outcome"] == PLANNED, np.arange(len(records))
     drivable, selected = records["drivable"], np.where(planned, records["selected"], -1)
     predicted = np.full((len(records), len(SUB_SCORES)), np.nan)
@@ -107,6 +110,8 @@ def _piece_table(records: Records) -> Table:
     table |= {"speed": records["velocity"][:, 0].copy(), "selected": selected}
     table |= {f"predicted.{name}": predicted[:, index] for index, name in enumerate(SUB_SCORES)}
     table["slowed_by"] = records["slowed_by"].astype(object)
+    table["object"], table["unheeded"] = _remarks_on(records, selected)
+    table["vetoed"] = np.where(planned, (records["faults"] != b"").sum(axis=1), 0)
     measures = published = path_measures(records)
     if (records["slowed_by"] != "").any():
         published = path_measures(as_published(records))
@@ -118,13 +123,39 @@ def _piece_table(records: Records) -> Table:
     # The best candidate has the least error, for errors, and the highest PDMS, for scores.
     nearest = among_candidates(measures["ade"]).argmin(axis=1)
     safest = among_candidates(measures["pdms"]).argmax(axis=1)
+    highest = np.where(planned, _highest_totals(records, settings), -1)
     for name, values in measures.items():
         own, is_score = among_candidates(values), name in (*SUB_SCORES, "pdms")
         known = np.isfinite(measures["pdms" if is_score else "ade"][:, BASELINE])
         best = own[rows, safest if is_score else nearest].filled(np.nan)
-        table[f"planner.{name}"] = among_candidates(published[name])[rows, selected].filled(np.nan)
+        table[f"planner.{name}"] = _of_candidates(published[name], selected)
+        table[f"network.{name}"] = _of_candidates(values, highest)
         table[f"constant_velocity.{name}"] = values[:, BASELINE].copy()
         table[f"driver.{name}"] = values[:, DRIVER].copy()
         table[f"best_candidate.{name}"] = np.where(known, best, np.nan)
         table[f"random_candidate.{name}"] = own.mean(axis=1).filled(np.nan)
     return table
+
+
+def _of_candidates(values: Floats, which: NDArray[np.intp]) -> Floats:
+    """Of values (F, 2 + N), those of one candidate in each frame; NaN for -1."""
+    return np.where(which >= 0, values[np.arange(len(values)), FIRST_CANDIDATE + which], np.nan)
+
+
+def _highest_totals(records: Records, settings: Settings) -> NDArray[np.intp]:
+    """(F,) among the network's own finite candidates, whatever the rules made of them."""
+    count = records["faults"].shape[1] - (1 if settings.search else 0)
+    if count <= 0:
+        return np.full(len(records), -1)
+    finite = records["faults"][:, :count] != b"not finite"
+    return select(predictions(records)[:, :count], finite, settings.weights.values())
+
+
+def _remarks_on(records: Records, selected: NDArray[np.intp]) -> tuple[NDArray[Any], NDArray[Any]]:
+    """The object at fault, and what was left unheeded, for each frame's selected candidate."""
+    remarks = [
+        saved_remark(record["remarks"][index]) if index >= 0 else Remark()
+        for record, index in zip(records, selected, strict=True)
+    ]
+    objects, unheeded = [each.object for each in remarks], [each.unheeded for each in remarks]
+    return np.array(objects, object), np.array(unheeded, object)

@@ -9,9 +9,8 @@ from drivor_ros.core.observation import POSE_COUNT, SUB_SCORES, Command, Proposa
 from drivor_ros.inputs.capture import Capture
 from drivor_ros.inputs.ego import EgoState
 from drivor_ros.pipeline.results import Decision, Job
-from drivor_ros.planning.plan import Plan
+from drivor_ros.planning.plan import Plan, Remark, Slowing
 from drivor_ros.planning.scores import COLLISION, probabilities, totals
-from drivor_ros.planning.slowing import Slowing
 from drivor_ros.planning.trajectory import TIME_COUNT
 from drivor_ros.settings.schema import Settings
 
@@ -47,6 +46,7 @@ def blank_record(candidates: int) -> Records:
         ("stretch", "i8"),  # frames of different stretches have no common coordinates
         ("drivable", "?", (candidates,)),
         ("faults", "S40", (candidates,)),
+        ("remarks", "S40", (candidates, len(Remark._fields))),  # in UTF-8
         ("slowed_by", "U20"),
         ("warnings", "S400"),  # their titles
         *((name, "U40") for name in ("outcome", "command", "command_source", "selected_by")),
@@ -59,8 +59,8 @@ def blank_record(candidates: int) -> Records:
 
 
 def upgraded(records: Records) -> Records:
-    """Version 1 kept neither warnings, nor the reasons for vetoes, nor any slowing."""
-    if "slowed_by" in (records.dtype.names or ()):
+    """Version 1 kept neither warnings, nor the reasons for vetoes, nor what else rules did."""
+    if "remarks" in (records.dtype.names or ()):
         return records
     whole = np.repeat(blank_record(records["drivable"].shape[1])[None], len(records))
     for name in records.dtype.names or ():
@@ -88,6 +88,7 @@ def record_of(job: Job, candidates: int) -> Records:
         own, used = slice(len(job.proposals.logits)), slice(len(plan.faults))
         record["candidates"][used], record["logits"][used] = job.proposals.with_searched()
         record["faults"][used], record["drivable"][used] = plan.faults, plan.drivable
+        record["remarks"][used] = [[text.encode() for text in each] for each in plan.remarks]
         record["own"][own] = record["drivable"][own]
         record["selected"], record["selected_by"] = plan.selected, plan.selected_by
         if slowing := plan.slowing:
@@ -116,6 +117,10 @@ def saved_proposals(record: Records, settings: Settings) -> Proposals:
         return Proposals(candidates, logits, no_tokens)
     searched = None if np.isnan(logits[-1]).all() else Searched(candidates[-1], logits[-1])
     return Proposals(candidates[:-1], logits[:-1], no_tokens, searched=searched)
+
+
+def saved_remark(texts: Records) -> Remark:
+    return Remark._make(text.decode(errors="ignore") for text in texts)  # an id may have been cut
 
 
 def saved_decision(record: Records, settings: Settings) -> Decision:
@@ -150,6 +155,7 @@ def saved_decision(record: Records, settings: Settings) -> Decision:
         candidates=candidates,
         last_is_searched=proposals.searched is not None,
         faults=[fault.decode() for fault in record["faults"][: len(candidates)]],
+        remarks=[saved_remark(texts) for texts in record["remarks"][: len(candidates)]],
         sub_scores=sub_scores,
         totals=totals(sub_scores, weights),
         style=settings.style,

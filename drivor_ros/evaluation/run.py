@@ -57,7 +57,7 @@ def evaluate(
 
 def _write_results(run: Run, failed: dict[str, str]) -> dict[str, Any]:
     out, finished = run.folder, run.finished()
-    tables = {outputs.name: frame_table(outputs.pieces()) for outputs in finished}
+    tables = {outputs.name: frame_table(outputs.pieces(), run.settings) for outputs in finished}
     summary = summarise_run(run, tables)
     summary["failed_bags"] = failed
     with atomic_write(out / "summary.json", overwrite=True) as scratch:

@@ -36,6 +36,8 @@ def summarise_run(run: Run, tables: Mapping[str, Table]) -> dict[str, Any]:
     ]
     reasons = Counter(each for table in tables.values() for each in table.get("slowed_by", ()))
     notes += [f"{count} plans were slowed by the {why}" for why, count in reasons.items() if why]
+    unheeded = Counter(each for table in tables.values() for each in table.get("unheeded", ()))
+    notes += [f"{count} plans would have been {what}" for what, count in unheeded.items() if what]
     if summary["planned"] and (blind := summary["not_planned"].get(NO_IMAGES)):
         notes.append(f"{blind} frames have no images, and count only in their own bags' figures")
     return summary | {
@@ -78,7 +80,7 @@ def summarise(table: Table) -> dict[str, Any]:
 
     for column in table:
         agent, _, name = column.partition(".")
-        if agent in AGENTS and len(known := known_values(agent, name)):
+        if name and agent in AGENTS and len(known := known_values(agent, name)):
             summary[agent][name] = round(float(known.mean()), _DIGITS)
             if name == "jump":
                 summary[agent]["jump_p95"] = round(float(np.percentile(known, 95)), _DIGITS)

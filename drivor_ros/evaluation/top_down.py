@@ -5,8 +5,10 @@ import numpy as np
 
 from drivor_ros.core.arrays import Floats, Image
 from drivor_ros.core.geometry import to_local, to_parent
+from drivor_ros.pipeline.status import why_slowed
 from drivor_ros.planning.plan import Plan
 from drivor_ros.ros.pictures import ALARM_COLOUR, CHOICE_COLOUR, candidate_colours, label
+from drivor_ros.ros.sketches import wall_pose
 from drivor_ros.settings.groups import Vehicle
 from drivor_ros.world.scene import Scene
 
@@ -59,10 +61,14 @@ def top_down(
         colours = candidate_colours(plan).tolist()
         for index in np.argsort(plan.totals):
             line(plan.candidates[index], colours[index], 1)
-        line(plan.trajectory.poses, ALARM_COLOUR if plan.collision_likely else CHOICE_COLOUR, 3)
+        line(plan.trajectory.poses, ALARM_COLOUR if plan.is_alarming else CHOICE_COLOUR, 3)
+        if (wall := wall_pose(plan, vehicle.front)) is not None:
+            box(wall, 0.0, 0.4, 2.0, ALARM_COLOUR)
     for point in () if driven is None else pixels(driven[np.isfinite(driven).all(axis=1)]):
         cv2.circle(
             image, point.tolist(), 3 << _BITS, _DRIVEN_COLOUR, cv2.FILLED, cv2.LINE_AA, _BITS
         )
     label(image, f"{scene.speed:.1f} m/s" + (f", {plan.style}" if plan else ""), (8, 22))
+    if plan and plan.slowing:
+        label(image, why_slowed(plan), (8, height - 10), 0.5)
     return image

@@ -29,11 +29,19 @@ def write_csv(path: Path, tables: dict[str, Table]) -> None:
         columns = next((list(table) for table in tables.values() if table), [])
         writer.writerow(["bag", *columns])
         for name, table in tables.items():
-            text = "'" + name if name[:1] in "=+-@\t\r" else name  # else a spreadsheet runs it
-            writer.writerows([text, *row] for row in zip(*map(_cells, table.values()), strict=True))
+            writer.writerows(
+                [_as_text(name), *row] for row in zip(*map(_cells, table.values()), strict=True)
+            )
+
+
+def _as_text(text: str) -> str:
+    """A spreadsheet would run one that begins as a formula does."""
+    return "'" + text if text.startswith(tuple("=+-@\t\r")) else text
 
 
 def _cells(column: NDArray[Any]) -> NDArray[Any]:
+    if column.dtype.kind == "O":
+        return np.array([_as_text(cell) for cell in column], object)
     if column.dtype.kind != "f":
         return column
     return np.where(np.isnan(column), "", column.round(6).astype(object))

@@ -9,7 +9,11 @@ from drivor_ros.core.observation import Command
 from drivor_ros.core.problems import Problem
 from drivor_ros.inputs.calibration import Calibration
 from drivor_ros.inputs.ego import EgoState
+from drivor_ros.inputs.object_feed import KnownObjects
 from drivor_ros.inputs.stop_lines import PlacedLines
+from drivor_ros.world.map_view import MapView
+from drivor_ros.world.route import PlacedRoute
+from drivor_ros.world.signals import Lamps
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,8 @@ class Capture:
     correction: Floats  # the odometry's, at that epoch
     image_stamps: Mapping[str, int] = field(default_factory=dict)  # [ns] each camera's own
     to_the_goal: float | None = None  # [m] along the route; negative once past it
+    route: PlacedRoute | None = None
+    map: MapView | None = None
 
 
 @dataclass(frozen=True)
@@ -43,3 +49,6 @@ class InputState:
     frame: str  # the odometry's; empty until it has been heard
     correction: Floats  # the odometry's
     stop_lines: PlacedLines
+    objects: KnownObjects | None
+    signals: Mapping[str, Lamps] | None  # None without a topic
+    world_problem: Problem | None  # with the objects, the map or the stop lines: no plan may stand

@@ -15,6 +15,20 @@ INFO_TYPE = "sensor_msgs/msg/CameraInfo"
 ODOMETRY_TYPE = "nav_msgs/msg/Odometry"
 ACCELERATION_TYPE = "geometry_msgs/msg/AccelWithCovarianceStamped"
 ROUTE_TYPE = "nav_msgs/msg/Path"
+LANELET_ROUTE_TYPE = "autoware_planning_msgs/msg/LaneletRoute"
+GOAL_TYPE = "geometry_msgs/msg/PoseStamped"
+MAP_TYPE = "std_msgs/msg/String"
+OBJECTS_TYPE, SIGNALS_TYPE = "drivor_ros/msg/Objects", "drivor_ros/msg/Signals"
+OBJECT_TYPES = (
+    OBJECTS_TYPE,
+    "vision_msgs/msg/Detection3DArray",
+    *(
+        f"{package}_perception_msgs/msg/{kind}Objects"
+        for package in ("autoware", "autoware_auto")
+        for kind in ("Tracked", "Predicted")
+    ),
+)
+SIGNAL_TYPES = (SIGNALS_TYPE, "autoware_perception_msgs/msg/TrafficLightGroupArray")
 STOP_LINES_TYPE = "geometry_msgs/msg/PoseArray"
 COMMAND_TYPE = "std_msgs/msg/String"
 TF_TYPES = ("tf2_msgs/msg/TFMessage", "tf/msg/tfMessage")
@@ -47,7 +61,10 @@ def channels(settings: Settings, cameras: Sequence[str]) -> list[Channel]:
     every = [
         Channel("tf_static", settings.tf.static_topic, TF_TYPES),
         Channel("tf", settings.tf.topic, TF_TYPES),
-        Channel("route", settings.route.topic, (ROUTE_TYPE,)),
+        Channel("map", "" if settings.map.file else settings.map.topic, (MAP_TYPE,)),
+        Channel("route", settings.route.topic, (ROUTE_TYPE, LANELET_ROUTE_TYPE)),
+        Channel("goal", settings.goal.topic, (GOAL_TYPE,)),
+        Channel("signals", settings.signals.topic, SIGNAL_TYPES),
         Channel("stop_lines", settings.stop_lines.topic, (STOP_LINES_TYPE,)),
         Channel("command", settings.command.topic, (COMMAND_TYPE,)),
         Channel("acceleration", settings.acceleration.topic, (ACCELERATION_TYPE,)),
@@ -57,6 +74,7 @@ def channels(settings: Settings, cameras: Sequence[str]) -> list[Channel]:
             if not settings.cameras[name].info_file
         ),
         Channel(ODOMETRY, settings.odometry.topic, (ODOMETRY_TYPE,), required=True),
+        Channel("objects", settings.objects.topic, OBJECT_TYPES, bool(settings.objects.topic)),
         *(Channel(n, settings.cameras[n].topic, IMAGE_TYPES, required=True) for n in cameras),
     ]
     roles: dict[str, str] = {}

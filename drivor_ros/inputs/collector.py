@@ -15,7 +15,12 @@ from drivor_ros.inputs.checks.swapped import check_frames, check_names
 from drivor_ros.inputs.ego import LEAST_HISTORY, EgoState, ego_state
 from drivor_ros.inputs.health import StreamHealth
 from drivor_ros.inputs.intent import Intent
+from drivor_ros.inputs.locating import view_of_the_map
+from drivor_ros.inputs.map_feed import MapFeed
+from drivor_ros.inputs.object_feed import ObjectFeed
 from drivor_ros.inputs.odometry import OdometryHistory, read_odometry
+from drivor_ros.inputs.routes import Routes
+from drivor_ros.inputs.signals import Signals
 from drivor_ros.inputs.stop_lines import StopLines
 from drivor_ros.inputs.sync import FRONT, Dropped, FrameSet, Synchroniser
 from drivor_ros.inputs.timeline import Stamped, Timeline
@@ -38,7 +43,10 @@ class Collector:
         self._cameras = cameras
         self.health = {name: StreamHealth() for name in (*cameras, ODOMETRY)}
         self.transforms = TransformTree()
-        self.intent = Intent(settings, self.transforms)
+        self.map = MapFeed(settings.map, self.transforms)
+        self._routes = Routes(self.map)
+        self.intent = Intent(settings, self.transforms, self._routes)
+        self._signals = Signals()
         self._stop_lines = StopLines(self.transforms)
         self.acceleration = MeasuredAcceleration(settings)
         self.epoch = 0  # counts jumps in time and place, each of which voids all earlier plans
@@ -48,22 +56,34 @@ class Collector:
         self._announced: set[str] = set()
         self._heard: set[str] = set()
         self._first_frame: int | None = None
+        self.map_warnings: list[Problem] = []  # of the latest capture
         self._forget_the_past()
 
     def announce(self, role: str) -> None:
-        """This role has a publisher. The first frames wait for an announced calibration."""
-        if role.endswith(INFO_SUFFIX) or role == "tf_static":
+        """This role has a publisher. The first frames wait for an announced calibration or map."""
+        if role.endswith(INFO_SUFFIX) or role in ("tf_static", "map"):
             self._announced.add(role)
+        elif role == "signals":
+            self._signals.has_a_topic = True
 
     def add(self, role: str, message: Any, now: int, age: int = 0) -> list[Outcome]:
         self._heard.add(role)
         ended: list[Outcome] = []
         if role in self.health:
             ended += self._add_stamped(role, message, now)
+            self.objects.add_what_waited(now)
         elif role in ("tf", "tf_static"):
             self.transforms.add(message, static=role == "tf_static")
         elif role == "route":
-            self.intent.add_route(message)
+            self._routes.add_route(message)
+        elif role == "goal":
+            self._routes.add_goal(message)
+        elif role == "map":
+            self.map.add(message)
+        elif role == "objects":
+            self.objects.add(message, now)
+        elif role == "signals":
+            self._signals.add(message, now - age)
         elif role == "stop_lines":
             self._stop_lines.add(message)
         elif role == "command":
@@ -84,6 +104,7 @@ class Collector:
 
     def state(self, now: int) -> InputState:
         samples = self.odometry.samples
+        stop_lines = self._stop_lines.placed(samples[-1] if samples else None)
         return InputState(
             now=now,
             stamps={name: health.stamp or 0 for name, health in self.health.items()},
@@ -92,12 +113,19 @@ class Collector:
             discontinuity=self.discontinuity,
             frame=samples[-1].frame if samples else "",
             correction=self.odometry.correction,
-            stop_lines=self._stop_lines.placed(samples[-1] if samples else None),
+            stop_lines=stop_lines,
+            objects=self.objects.known,
+            signals=self._signals.known(now),
+            world_problem=self.objects.problem(now) or self.map.problem or stop_lines.problem,
         )
 
     def warnings(self, now: int) -> list[Problem]:
         """What is wrong with the inputs, although frames can be planned on."""
-        found = [self.acceleration.problem, *map(self.lost_frames, self._cameras)]
+        found = [
+            self.acceleration.problem,
+            *self.map_warnings,
+            *map(self.lost_frames, self._cameras),
+        ]
         return [*self.intent.warnings(now), *(problem for problem in found if problem)]
 
     def lost_frames(self, name: str) -> Problem | None:
@@ -127,6 +155,7 @@ class Collector:
         limits = self._settings.sync.tolerance, self._settings.input_timeout
         self._sync = Synchroniser(self._cameras, *map(nanoseconds, limits))
         self.odometry = OdometryHistory(self._settings.odometry)
+        self.objects = ObjectFeed(self._settings, self.transforms, self.odometry)
 
     def _add_stamped(self, role: str, message: Any, now: int) -> list[Dropped]:
         health, feed = self.health[role], self._feeds.get(role)
@@ -155,6 +184,7 @@ class Collector:
                 self._sync.add(accepted)
             elif jump := self.odometry.add(accepted.payload):
                 self._begin_epoch(self._two_sources(accepted.stamp) or jump)
+                self.objects.forget()
         return dropped
 
     def _begin_epoch(self, cause: Problem) -> None:
@@ -208,6 +238,9 @@ class Collector:
             calibrations = {n: self._calibrate(n, frames[n], ego, match.stamp) for n in images}
         except Refusal as refusal:
             return Dropped(match.stamp, refusal.problem)
+        view, self.map_warnings = view_of_the_map(
+            self.map, guidance, ego, match.stamp, obeys_signals=self._signals.has_a_topic
+        )
         return Capture(
             stamp=match.stamp,
             images=images,
@@ -219,6 +252,8 @@ class Collector:
             correction=self.odometry.correction,
             image_stamps={name: frame.stamp for name, frame in match.frames.items()},
             to_the_goal=guidance.to_the_goal,
+            route=guidance.route,
+            map=view,
         )
 
     def _check_identities(self, frames: dict[str, str], ego: EgoState, stamp: int) -> None:

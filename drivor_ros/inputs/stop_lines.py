@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from drivor_ros.core.arrays import Floats
-from drivor_ros.core.geometry import is_rotation, planar_pose, transform, xyzw
+from drivor_ros.core.geometry import is_rotation, planar_pose, transform_poses, xyzw
 from drivor_ros.core.problems import Cause, Problem
 from drivor_ros.core.stamps import frame_of
 from drivor_ros.inputs.odometry import OdometrySample
@@ -51,8 +51,4 @@ class StopLines:
         if fault or to_odometry is None:
             detail = fault or f"no recent transform links their frame '{self._frame}' to {frame}"
             return PlacedLines(self._version, problem=Problem(Cause.BAD_STOP_LINES, detail))
-        headings = self._poses[:, 2]
-        ways = np.column_stack([np.cos(headings), np.sin(headings)]) @ to_odometry[:2, :2].T
-        positions = transform(to_odometry, self._poses[:, :2])[:, :2]
-        poses = np.column_stack([positions, np.arctan2(ways[:, 1], ways[:, 0])])
-        return PlacedLines(self._version, poses)
+        return PlacedLines(self._version, transform_poses(to_odometry, self._poses))

@@ -18,15 +18,18 @@ from drivor_ros.network.info import CheckpointInfo
 from drivor_ros.pipeline.inference import add_search
 from drivor_ros.pipeline.results import Job, Publication, Withdrawal
 from drivor_ros.pipeline.supervisor import Supervisor
+from drivor_ros.planning.warm_up import compile_rules
 from drivor_ros.settings.schema import Settings
 
-_WITHHOLDING = {Cause.UNCALIBRATED}  # with these, a plan is made but not given to a controller
+# With these, a plan is made but not given to a controller.
+_WITHHOLDING = {Cause.UNCALIBRATED, Cause.MAP_UNPLACED}
 
 
 class Pipeline:
     """`now` is always ROS time in nanoseconds: the node's clock, a bag's or the simulator's."""
 
     def __init__(self, settings: Settings, checkpoint: CheckpointInfo) -> None:
+        compile_rules()
         self.collector = Collector(settings, checkpoint.cameras)
         self.observer = Observer(settings, checkpoint.rig, checkpoint.image_size)
         self.supervisor = Supervisor(settings)

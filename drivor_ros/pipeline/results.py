@@ -8,6 +8,7 @@ from drivor_ros.core.arrays import Floats
 from drivor_ros.core.observation import Observation, Proposals
 from drivor_ros.core.problems import Problem
 from drivor_ros.inputs.capture import Capture, InputState
+from drivor_ros.planning.context import Context
 from drivor_ros.planning.plan import Plan
 from drivor_ros.settings.schema import Settings
 
@@ -19,6 +20,7 @@ class Decision:
     capture: Capture  # without its images
     plan: Plan
     withheld: Problem | None = None  # why it may be shown and scored, but not driven
+    context: Context | None = None  # what it was chosen with; not saved with a plan
 
 
 @dataclass(frozen=True)

@@ -3,16 +3,15 @@
 from collections import Counter
 from dataclasses import replace
 
-from drivor_ros.core.geometry import flatten, to_local
 from drivor_ros.core.observation import Proposals
 from drivor_ros.core.problems import Cause, Problem, Refusal
 from drivor_ros.core.stamps import SECOND, nanoseconds
 from drivor_ros.inputs.capture import Capture, InputState
 from drivor_ros.pipeline.results import Decision, Publication, Withdrawal
+from drivor_ros.pipeline.situation import context_of, with_stop_lines
 from drivor_ros.planning.choice import choose
-from drivor_ros.planning.context import Context, PreviousPlan, previous_plan
 from drivor_ros.planning.crawl import CrawlWatch
-from drivor_ros.planning.plan import Plan
+from drivor_ros.planning.memory import remember
 from drivor_ros.planning.scores import COLLISION
 from drivor_ros.settings.schema import Settings
 
@@ -47,7 +46,7 @@ class Supervisor:
         self.planned = 0
         self.dropped: Counter[Cause] = Counter()
         self._latest: Decision | None = None  # whether or not it still stands
-        self._chosen_from: tuple[Proposals, Context] | None = None  # the latest
+        self._proposals: Proposals | None = None  # that the latest was chosen from
         self._lines_version = 0  # of the stop lines that the latest was chosen with
         self._failure: Problem | None = None  # the last one since the latest plan
         self._crawl_watch = CrawlWatch(settings.guard)
@@ -69,19 +68,19 @@ class Supervisor:
         age, limit = (state.now - capture.stamp) / SECOND, self.settings.max_plan_age
         if age > limit:
             raise Refusal(Cause.TOO_SLOW, f"it was {age:.2f} s old when ready, over {limit:g} s")
-        ego = capture.ego
-        context = Context(
-            speed=ego.velocity[0],
-            acceleration=ego.acceleration[0],
-            yaw_rate=ego.yaw_rate,
-            previous=self._previous_of(capture),
-            delay=max(age, 0.0),
-            to_the_goal=capture.to_the_goal,
+        earlier = (
+            self._latest if self._latest and self._latest.capture.epoch == capture.epoch else None
         )
-        plan = self._choose(capture, proposals, context, state)
+        context = context_of(capture, state, earlier)
+        elapsed = context.previous.elapsed if context.previous else 0.0
+        context = remember(proposals, context, elapsed, self.settings)
+        self._lines_version = state.stop_lines.version
+        plan = choose(proposals, context, self.settings)
         self._crawl = self._crawl_watch.update(plan, capture.stamp)
-        self._chosen_from, self._failure = (proposals, context), None
-        self.standing = self._latest = Decision(replace(capture, images={}), plan, withheld)
+        self._proposals, self._failure = proposals, None
+        self.standing = self._latest = Decision(
+            replace(capture, images={}), plan, withheld, context
+        )
         self.planned += 1
         return self.standing
 
@@ -120,38 +119,32 @@ class Supervisor:
         self.settings = settings
         return self._withdraw_if_overtaken(state) or self._choose_again(state)
 
-    def _choose(
-        self, capture: Capture, proposals: Proposals, context: Context, state: InputState
-    ) -> Plan:
-        """With the stop lines as they are now, which may be newer than the capture."""
-        self._lines_version, lines, problem = state.stop_lines
-        if problem:
-            raise Refusal.of(problem)
-        if lines is not None:
-            context = replace(context, stop_lines=to_local(flatten(capture.ego.pose), lines))
-        return choose(proposals, context, self.settings)
-
     def _choose_again(self, state: InputState) -> Publication | None:
-        if self.standing is None or self._chosen_from is None:
+        standing, self._lines_version = self.standing, state.stop_lines.version
+        if standing is None or standing.context is None or self._proposals is None:
             return None
-        proposals, context = self._chosen_from
+        context = with_stop_lines(standing.context, standing.capture, state)
         try:
-            plan = self._choose(self.standing.capture, proposals, context, state)
+            plan = choose(self._proposals, context, self.settings)
         except Refusal as refusal:
             return self.withdraw(refusal.problem, state)
-        self.standing = self._latest = replace(self.standing, plan=plan)
+        self.standing = self._latest = replace(standing, plan=plan, context=context)
         return self.standing
 
     def why_no_plan(self, state: InputState) -> Problem:
         waiting = Problem(Cause.FIRST_FRAME, "the inputs are arriving")
         withheld = self.standing.withheld if self.standing else None
-        return state.problem or withheld or self._failure or waiting
+        return state.problem or state.world_problem or withheld or self._failure or waiting
 
     def doubts(self) -> list[Problem]:
         """About the standing plan."""
         if self.standing is None:
             return []
         plan, found = self.standing.plan, []
+        if plan.is_emergency:
+            culprit = plan.remarks[plan.selected].object
+            detail = plan.faults[plan.selected] + (f" with {culprit:.40}" if culprit else "")
+            found.append(Problem(Cause.ALL_VETOED, detail))
         if plan.collision_likely:
             risk = 1 - plan.sub_scores[plan.selected, COLLISION]
             found.append(Problem(Cause.COLLISION_LIKELY, f"{risk:.0%} for the best candidate"))
@@ -159,24 +152,12 @@ class Supervisor:
             found.append(self._crawl)
         return found
 
-    def _previous_of(self, capture: Capture) -> PreviousPlan | None:
-        if self._latest is None or self._latest.capture.epoch != capture.epoch:
-            return None
-        earlier, plan = self._latest.capture, self._latest.plan
-        return previous_plan(
-            plan.candidates[plan.selected],
-            then=flatten(earlier.ego.pose),
-            now=flatten(capture.ego.pose),
-            elapsed=(capture.stamp - earlier.stamp) / SECOND,
-            weights=plan.weights,
-        )
-
     def _voided(self, capture: Capture, state: InputState) -> Problem | None:
         if capture.epoch != state.epoch:
             return state.discontinuity
         if capture.stamp - state.now > nanoseconds(self.settings.sync.max_future):
             return Problem(Cause.TIME_WENT_BACK, f"to {state.now / SECOND:.2f} s")
-        return None
+        return state.world_problem
 
 
 def _expiry(capture: Capture, state: InputState) -> Problem:

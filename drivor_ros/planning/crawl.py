@@ -24,7 +24,8 @@ class CrawlWatch:
         speed, total = speeds[plan.selected], plan.totals[plan.selected]
         margin = _NEARLY * (sum(plan.weights[:TTC]) + 1)
         rivals = (speeds > speed + _FASTER) & (plan.totals > total - margin)
-        if speed >= self._settings.crawl_speed or not (rivals & plan.drivable).any():
+        rivals &= plan.drivable & [not remark.slowed_by for remark in plan.remarks]
+        if speed >= self._settings.crawl_speed or not rivals.any():
             self._since = None
             return None
         self._since = stamp if self._since is None else min(self._since, stamp)

@@ -1,95 +1,158 @@
-"""Slows a trajectory along its own line, as far as the rules' bounds ask."""
+"""Slows candidates along their own lines, as far as a rule's bound asks."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
 from drivor_ros.core.arrays import Floats
-from drivor_ros.planning.context import Context
-from drivor_ros.planning.trajectory import STEP, Trajectory
+from drivor_ros.core.compiled import compiled, inlined
+from drivor_ros.planning.trajectory import STEP, TIME_COUNT
 
-_GENTLE, FIRM, HARD = 2.0, 3.0, 6.0  # [m/s²] three strengths of braking
+GENTLE, FIRM, HARD = 2.0, 3.0, 6.0  # [m/s²] three strengths of braking
+RESERVE = 1.2  # [s] of driving, kept in hand before a stop: controllers and brakes lag
 _JERK, _URGENT_JERK = 5.0, 20.0  # [m/s³] the second is for braking that must be more than firm
-_RESERVE = 1.2  # [s] of driving, kept in hand before a stop: controllers and brakes lag
 _CORRECTION = 2.0  # [1/s] of the difference from the speed of the approach
 _EXTRA = 1.5  # a late stop may use this multiple of the least braking that makes it
 _SETTLING = 0.5  # [m/s²] the least braking, once there
 _THERE = 0.2  # [m] nearer to its stop, the car does not creep on
 
 
-class Bound(NamedTuple):
-    """Either a top speed, or a stop."""
+class Timing(NamedTuple):
+    """When N candidates are where on their lines."""
 
-    reason: str
-    speed: float = math.inf  # [m/s]
-    stop: float = math.inf  # [m] along the line, for the rear axle
-    hardest: float = _GENTLE  # [m/s²] the braking that it may ask for
+    distances: Floats  # (N, 41) [m]
+    speeds: Floats  # (N, 41) [m/s]
 
 
 @dataclass(frozen=True)
-class Slowing:
-    """Another timing of a candidate's line, at its trajectory's times."""
+class Bound:
+    """Top speeds or stops. Each number is for all candidates, or an array (N,) or (N, 41)."""
 
-    reason: str  # of the bound that acts first
-    distances: Floats  # (41,) [m]
-    speeds: Floats  # (41,) [m/s]
-    stop: float  # [m] along the line, where that bound stops the rear axle; or infinity
-
-
-def slow(free: Trajectory, bounds: Sequence[Bound], context: Context) -> Slowing | None:
-    """None if the trajectory keeps within the bounds as it is."""
-    distances, speeds = free.distances.copy(), free.speeds.copy()
-    acceleration, acting = min(context.acceleration, 0.0), None
-    for k, time in enumerate(free.times[:-1]):
-        distance, speed = float(distances[k]), float(speeds[k])
-        wishes = [_acceleration_for(bound, distance, speed) for bound in bounds]
-        wish = min(wishes, default=math.inf)
-        jerk = _JERK if wish > -FIRM else _URGENT_JERK
-        if time + STEP <= context.delay:  # until the plan is out, the car goes on as it is
-            jerk = 0.0
-        allowed = max(speed + STEP * max(wish, acceleration - jerk * STEP), 0.0)
-        if acting is None and allowed < free.speeds[k + 1] - 1e-9:
-            acting = bounds[wishes.index(wish)]
-        if acting:
-            speeds[k + 1] = min(allowed, _own_speed(free, k + 1, distance), speed + _GENTLE * STEP)
-            distances[k + 1] = min(distance + STEP * (speed + speeds[k + 1]) / 2, distances[k + 1])
-        acceleration = min((speeds[k + 1] - speed) / STEP, 0.0)
-    return Slowing(acting.reason, distances, speeds, acting.stop) if acting else None
+    reason: str
+    top_speeds: Floats = field(default_factory=lambda: np.empty(0))  # [m/s] for each metre ahead
+    stops: Floats | float = math.inf  # [m] along the line, for the rear axle
+    stop_speeds: Floats | float = 0.0  # [m/s] of a stop that moves on, as behind another car
+    hardest: Floats | float = GENTLE  # [m/s²] the braking that it may ask for
+    reserve: float = RESERVE  # [s]
+    objects: list[str] | None = None  # for each candidate, the one at fault
 
 
-def _acceleration_for(bound: Bound, distance: float, speed: float) -> float:
-    """[m/s²] the most that the bound allows now."""
-    if bound.stop == math.inf:
-        spare = bound.speed - speed
-        # Eases off as the speed nears the limit, and does not cross it.
-        size = min(math.sqrt(_JERK * abs(spare)), abs(spare) / STEP)
-        return max(math.copysign(size, spare), -bound.hardest)
-    room = bound.stop - distance
-    needed = speed**2 / (2 * max(room, 1e-3))
+def slow(timing: Timing, bound: Bound, acceleration: float, delay: float) -> Timing:
+    """The car has this `acceleration`, and goes on as it is for `delay` [s]."""
+    stops, stop_speeds, hardest = (
+        at_each_time(numbers, len(timing.speeds))
+        for numbers in (bound.stops, bound.stop_speeds, bound.hardest)
+    )
+    slowed = Timing(timing.distances.copy(), timing.speeds.copy())
+    scalars = float(bound.reserve), float(acceleration), float(delay)
+    _slow(timing, slowed, bound.top_speeds, stops, stop_speeds, hardest, *scalars)
+    return slowed
+
+
+def at_each_time(numbers: Floats | float, count: int) -> Floats:
+    """(N, 41)"""
+    table = np.empty((count, TIME_COUNT))
+    table.T[:] = np.asarray(numbers).T
+    return table
+
+
+def braking_distance(speed: float, deceleration: float, delay: float) -> float:
+    return speed * delay + speed**2 / (2 * deceleration)
+
+
+@compiled
+def _slow(
+    free: Timing,
+    slowed: Timing,
+    top_speeds: Floats,
+    stops: Floats,
+    stop_speeds: Floats,
+    hardest: Floats,
+    reserve: float,
+    first_acceleration: float,
+    delay: float,
+) -> None:
+    distances, speeds = slowed
+    for n in range(len(speeds)):
+        if not len(top_speeds) and stops[n, 0] == math.inf:
+            continue
+        acceleration, is_acting, passed = min(first_acceleration, 0.0), False, 0
+        for k in range(TIME_COUNT - 1):
+            distance, speed = distances[n, k], speeds[n, k]
+            wish = math.inf
+            if len(top_speeds):
+                wish = _for_a_limit(_top_speed(top_speeds, distance, speed), speed, hardest[n, k])
+            # A stop that moves and slows down counts where it is, and where it will end up.
+            for then in k, TIME_COUNT - 1:
+                room, moving = stops[n, then] - distance, stop_speeds[n, then]
+                if room < math.inf:
+                    wish = min(wish, _for_a_stop(room, speed, moving, hardest[n, k], reserve))
+                if not stop_speeds[n, k]:
+                    break
+            jerk = _JERK if wish >= -FIRM else _URGENT_JERK
+            if (k + 1) * STEP <= delay:  # until the plan is out, the car goes on as it is
+                jerk = 0.0
+            allowed = max(speed + STEP * max(wish, acceleration - jerk * STEP), 0.0)
+            is_acting = is_acting or allowed < free.speeds[n, k + 1] - 1e-9
+            if is_acting:
+                while passed < TIME_COUNT - 1 and free.distances[n, passed + 1] <= distance:
+                    passed += 1
+                # No faster than the candidate is at that time, nor at this place, as in a bend.
+                own = min(free.speeds[n, k + 1], _speed_near(free, n, passed, distance))
+                speeds[n, k + 1] = min(allowed, own, speed + GENTLE * STEP)
+                reached = distance + STEP * (speed + speeds[n, k + 1]) / 2
+                distances[n, k + 1] = min(reached, distances[n, k + 1])
+            acceleration = min((speeds[n, k + 1] - speed) / STEP, 0.0)
+
+
+@inlined
+def _speed_near(free: Timing, n: int, passed: int, distance: float) -> float:
+    """At `distance`, which lies just after step `passed`, or two steps later if that is more."""
+    last, share, most = TIME_COUNT - 1, 0.0, 0.0
+    if passed < last:
+        length = free.distances[n, passed + 1] - free.distances[n, passed]
+        share = (distance - free.distances[n, passed]) / length
+    for k in passed, passed + 2:
+        before, after = free.speeds[n, min(k, last)], free.speeds[n, min(k + 1, last)]
+        most = max(most, before + share * (after - before))
+    return most
+
+
+@inlined
+def _top_speed(top_speeds: Floats, distance: float, speed: float) -> float:
+    """The lowest within the reserve. The last one holds from there on."""
+    last, lowest = len(top_speeds) - 1, math.inf
+    for metre in range(int(min(distance, last)), int(min(distance + RESERVE * speed, last)) + 1):
+        lowest = min(lowest, top_speeds[metre])
+    return lowest
+
+
+@inlined
+def _for_a_limit(limit: float, speed: float, hardest: float) -> float:
+    """[m/s²] It eases off as the speed nears the limit, and does not cross it."""
+    spare = limit - speed
+    size = min(math.sqrt(max(_JERK, hardest**2) * abs(spare)), abs(spare) / STEP)
+    return max(math.copysign(size, spare), -hardest)
+
+
+@inlined
+def _for_a_stop(
+    room: float, speed: float, stop_speed: float, hardest: float, reserve: float
+) -> float:
+    """[m/s²] the most that a stop allows which is `room` [m] ahead, and may be moving on."""
+    needed = max(speed - stop_speed, 0.0) ** 2 / (2 * max(room, 1e-3))
     if room <= _THERE:
-        return -min(max(needed, _SETTLING), bound.hardest)
-    # The speed of a good approach: its gentle braking distance plus the reserve fill the room.
-    approach = _GENTLE * (math.sqrt(_RESERVE**2 + 2 * room / _GENTLE) - _RESERVE)
-    slope = -speed / (approach / _GENTLE + _RESERVE)  # [m/s²] how fast that speed falls
+        return -min(max(needed, _SETTLING), hardest)
+    # The speed of a good approach: its gentle braking distance plus the reserve fill the room,
+    # together with the distance in which a moving stop could gently come to rest.
+    reach = reserve**2 + 2 * room / GENTLE + (stop_speed / GENTLE) ** 2
+    approach = GENTLE * (math.sqrt(reach) - reserve)
+    slope = (stop_speed - speed) / (approach / GENTLE + reserve)  # [m/s²] how that speed changes
     wish = slope + _CORRECTION * (approach - speed)
-    if needed >= _GENTLE:
+    if needed >= GENTLE:
         wish = min(wish, -needed)
     # A stop that comes late is braked for harder at first, to win the reserve back.
-    hardest = bound.hardest if needed > _GENTLE else FIRM
-    return max(wish, -min(max(_GENTLE, _EXTRA * needed), hardest))
-
-
-def _own_speed(free: Trajectory, index: int, distance: float) -> float:
-    """No faster than the candidate is at that time, nor than it was at this place, as in a bend."""
-    passed = np.interp(distance, free.distances, free.times)
-    here = np.interp([passed, passed + 2 * STEP], free.times, free.speeds).max()
-    return float(min(free.speeds[index], here))
-
-
-def retimed(free: Trajectory, slowing: Slowing) -> Trajectory:
-    poses = np.column_stack([np.interp(slowing.distances, free.distances, c) for c in free.poses.T])
-    accelerations, yaw_rates = np.gradient(slowing.speeds, STEP), np.gradient(poses[:, 2], STEP)
-    return Trajectory(free.times, poses, slowing.speeds, accelerations, yaw_rates)
+    allowed = hardest if needed > GENTLE else min(hardest, FIRM)
+    return max(wish, -min(max(GENTLE, _EXTRA * needed), allowed))

@@ -75,7 +75,8 @@ class PlanningLoop:
         if decision := supervisor.drivable:
             return planning_status(decision, supervisor.doubts())
         state = self._state()
-        mistyped = (p for role, p in self.subscriptions.problems.items() if role in state.stamps)
+        required = *state.stamps, "objects"
+        mistyped = (p for role, p in self.subscriptions.problems.items() if role in required)
         reason = self._hang() or next(mistyped, None) or supervisor.why_no_plan(state)
         return Status("planner", "", [reason], {"state": "no plan"})
 
@@ -147,6 +148,7 @@ class PlanningLoop:
                 job.timings["node"] = time.monotonic() - self._latest.completed
                 job.timings["age"] = (self._now() - job.stamp) / SECOND
                 self._latencies.append((job.timings["node"], job.timings["age"]))
+            self._outputs.publish_route(publication)
             self._outputs.publish_details(publication, job.timings, settings)
             self._outputs.show(job, publication, settings)
 

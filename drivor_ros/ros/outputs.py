@@ -6,6 +6,7 @@ from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile
 
 from drivor_ros.core.stamps import SECOND
 from drivor_ros.inputs.channels import COMPRESSED_TYPE
@@ -23,11 +24,12 @@ from drivor_ros.ros.messages.plan import (
     withdrawn_path,
     withdrawn_plan,
 )
-from drivor_ros.ros.messages.sensors import encode_jpeg, jpeg_image
+from drivor_ros.ros.messages.sensors import encode_jpeg, jpeg_image, route
 from drivor_ros.ros.pictures import camera_view
 from drivor_ros.ros.types import is_installed, ros_type
 from drivor_ros.ros.worker import Worker
 from drivor_ros.settings.schema import Settings
+from drivor_ros.world.route import Route
 
 PLANNED = "planned"
 
@@ -46,11 +48,15 @@ class Outputs:
         self._trajectory = publisher(TRAJECTORY_TYPE, "~/trajectory")
         self._markers = publisher(MARKERS_TYPE, "~/markers", 2)
         self._view = publisher(COMPRESSED_TYPE, "~/view/compressed", 2)
+        latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+        self._route = node.create_publisher(ros_type(PATH_TYPE), "~/route", latched)
+        self._route_in_use: Route | None = None
         self._ack = node.create_publisher(DiagnosticArray, "~/ack", 100)
         # Drawing has threads of its own, so that it never holds up a path.
         self._painters: dict[Any, Worker[Any]] = {
             self._markers: Worker("markers", partial(self._paint, self._markers)),
             self._view: Worker("view", partial(self._paint, self._view)),
+            self._route: Worker("route", partial(self._paint, self._route)),
         }
 
     def publish_path(self, decision: Decision, settings: Settings) -> None:
@@ -65,6 +71,20 @@ class Outputs:
                     ros_type, trajectory, ego.pose, capture.stamp, ego.frame, wheelbase
                 )
             )
+
+    def publish_route(self, decision: Decision) -> None:
+        """When it changes. An empty path says that there is none any more."""
+        capture, placed = decision.capture, decision.capture.route
+        if (in_use := placed.route if placed else None) is self._route_in_use:
+            return
+        self._route_in_use = in_use
+
+        def message() -> Any:
+            if placed is None:
+                return withdrawn_path(ros_type, capture.stamp, capture.ego.frame)
+            return route(ros_type, capture.stamp, placed.frame, placed.route.points, placed.height)
+
+        self._painters[self._route].submit([message])
 
     def publish_details(
         self, decision: Decision, timings: Mapping[str, float], settings: Settings
@@ -98,7 +118,11 @@ class Outputs:
         plan, remarks = None, {"front": "no plan"}
         if decision:
             plan = decision.plan
-            remarks = {"front": "not calibrated, so not driven"} if decision.withheld else {}
+            remarks = (
+                {"front": f"{decision.withheld.cause.title}, so not driven"}
+                if decision.withheld
+                else {}
+            )
 
         def view() -> Any:
             heat = self._engine.attention(images) if settings.view.attention else None

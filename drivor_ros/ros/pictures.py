@@ -48,7 +48,7 @@ def camera_view(
         tiles[name] = _with_heat(tiles[name], shares)
     if plan:
         front = rig["front"].model_copy(update={"lens": rig["front"].lens.resized(size)})
-        colour = ALARM_COLOUR if plan.collision_likely else CHOICE_COLOUR
+        colour = ALARM_COLOUR if plan.is_alarming else CHOICE_COLOUR
         _draw_ribbon(tiles["front"], front, plan.trajectory.poses, vehicle_width, colour)
     for name, tile in tiles.items():
         label(tile, f"{name}: {remarks[name]}" if remarks and name in remarks else name, (8, 22))

@@ -29,7 +29,9 @@ def run_node(options: Source, config: Path | None, ros_arguments: Sequence[str])
                 with lasting_objects():
                     import drivor_ros.ros.loop  # noqa: F401
                     from drivor_ros.network.engine import load_engine
+                    from drivor_ros.planning.warm_up import compile_rules
                 engine = load_engine(node.parameters.settings)
+                compile_rules()
                 keep_image_buffers()
                 node.start(engine)
                 spinning.exception()

@@ -15,15 +15,23 @@ from rclpy.validate_topic_name import validate_topic_name
 
 from drivor_ros.core.problems import Cause, Problem
 from drivor_ros.errors import SettingsError
-from drivor_ros.inputs.channels import IMAGE_TYPES, ODOMETRY_TYPE, RAW_TYPE, TF_TYPES, Channel
+from drivor_ros.inputs.channels import (
+    IMAGE_TYPES,
+    OBJECT_TYPES,
+    ODOMETRY_TYPE,
+    RAW_TYPE,
+    ROUTE_TYPE,
+    TF_TYPES,
+    Channel,
+)
 from drivor_ros.ros.latched import Deliveries
 from drivor_ros.ros.types import is_installed, ros_type
 
 # A lost packet of video costs every frame until the next keyframe, so more of those are queued.
-_DEPTHS = dict.fromkeys(IMAGE_TYPES, 30) | {RAW_TYPE: 5}
+_DEPTHS = dict.fromkeys(IMAGE_TYPES, 30) | dict.fromkeys((RAW_TYPE, *OBJECT_TYPES), 5)
 _OTHER_DEPTH = 200
 _LATCHED = DurabilityPolicy.TRANSIENT_LOCAL
-_STREAM_TYPES = (*IMAGE_TYPES, ODOMETRY_TYPE)  # whose past is of no use
+_STREAM_TYPES = (*IMAGE_TYPES, *OBJECT_TYPES, ODOMETRY_TYPE)  # whose past is of no use
 
 
 class Offer(NamedTuple):
@@ -128,6 +136,6 @@ class Subscriptions:
                 detail = f"{topic} is {publishers[0].topic_type}, not {' or '.join(channel.types)}"
                 self.problems[role] = Problem(Cause.WRONG_TYPE, detail)
         # Listening beforehand catches a route or command that is published only once.
-        if not self._active[role] and len(channel.types) == 1:
+        if not self._active[role] and (len(channel.types) == 1 or ROUTE_TYPE in channel.types):
             return [Offer(name, channel.types[0])]
         return []

@@ -59,7 +59,10 @@ class AccelerationSettings(Section):
 
 
 class RouteSettings(Section):
-    topic: str = setting("route", "`nav_msgs/Path` along the lanes' centre. Optional")
+    topic: str = setting(
+        "route",
+        "`nav_msgs/Path` along the lanes' centre, or Autoware's `LaneletRoute`. Optional",
+    )
     max_distance: float = setting(
         10.0, "Further from the route than this, there is no plan", "m", (1, 1000)
     )
@@ -68,6 +71,29 @@ class RouteSettings(Section):
 
 class StopLineSettings(Section):
     topic: str = setting("stop_lines", "`geometry_msgs/PoseArray`, in a fixed frame. Optional")
+
+
+class GoalSettings(Section):
+    topic: str = setting(
+        "goal_pose", "`geometry_msgs/PoseStamped`; a map gives the route. Optional"
+    )
+
+
+class SignalSettings(Section):
+    topic: str = setting(
+        "signals", "`drivor_ros/Signals`, or Autoware's `TrafficLightGroupArray`. Optional"
+    )
+
+
+class RuleSettings(Section):
+    enforce: bool = setting(
+        True,
+        "If false, the rules only report what they would have done, except the guard, "
+        "`speed_limit` and stop lines",
+    )
+    likely_collision: bool = setting(
+        True, "Brake while no candidate reaches `guard.collision_threshold`"
+    )
 
 
 class CommandSettings(Section):
@@ -180,13 +206,16 @@ class FollowerSettings(Section):
 
 class ObjectSettings(Section):
     topic: str = setting(
-        "", "For evaluation and training: other road users. Empty finds the topic by its type"
+        "",
+        "Other road users. They affect driving only if this names their topic; otherwise scoring "
+        "and training find it by its type",
     )
+    timeout: float = setting(1.0, "With older objects, there is no plan", "s", DURATION)
 
 
 class MapSettings(Section):
-    file: str = setting("", "For evaluation and training: GeoJSON or Lanelet2 (`.osm`)")
-    topic: str = setting("map/geojson", "Without a file: GeoJSON in a `std_msgs/String`")
+    file: str = setting("", "GeoJSON or Lanelet2 (`.osm`). Optional")
+    topic: str = setting("map/geojson", "Without a file: GeoJSON in a `std_msgs/String`. Optional")
     frame: str = setting("map", "The map's frame; empty means the odometry's")
     projection: str = setting(
         "", "For a map in latitudes and longitudes: `utm`, `mgrs`, or its origin as 'LAT LON'"

@@ -17,6 +17,7 @@ from drivor_ros.settings.groups import (
     Checks,
     CommandSettings,
     FollowerSettings,
+    GoalSettings,
     GuardSettings,
     MapSettings,
     MarkerSettings,
@@ -24,6 +25,8 @@ from drivor_ros.settings.groups import (
     OdometrySettings,
     RigSettings,
     RouteSettings,
+    RuleSettings,
+    SignalSettings,
     StopLineSettings,
     SyncSettings,
     TransformSettings,
@@ -67,6 +70,9 @@ class Settings(Section):
         (0, 1000),
         live=True,
     )
+    time_gap: float = setting(
+        1.0, "The least time behind a tracked object ahead", "s", (0, 10), live=True
+    )
     max_plan_age: float = setting(
         0.5, "A plan whose images are older is withdrawn, or not published", "s", DURATION
     )
@@ -85,10 +91,13 @@ class Settings(Section):
     acceleration: AccelerationSettings = AccelerationSettings()
     route: RouteSettings = RouteSettings()
     stop_lines: StopLineSettings = StopLineSettings()
+    goal: GoalSettings = GoalSettings()
+    signals: SignalSettings = SignalSettings()
     command: CommandSettings = CommandSettings()
     tf: TransformSettings = TransformSettings()
     rig: RigSettings = RigSettings()
     checks: Checks = Checks()
+    rules: RuleSettings = RuleSettings()
     guard: GuardSettings = GuardSettings()
     vehicle: Vehicle = Vehicle()
     markers: MarkerSettings = MarkerSettings()

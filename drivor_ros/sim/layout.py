@@ -1,7 +1,7 @@
 """A random town road: straights, bends and four-way junctions, with one or two lanes each way."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
@@ -11,7 +11,7 @@ import shapely
 
 from drivor_ros.core.arrays import Floats
 from drivor_ros.core.geometry import to_parent
-from drivor_ros.world.road_map import RoadMap, lane_between
+from drivor_ros.world.road_map import Lane, RoadMap, lane_between
 
 SPACING = 0.5  # [m] between a line's poses
 LANE_WIDTH = 3.8  # [m]
@@ -83,12 +83,16 @@ class Layout:
         for line in self.marked:
             cuts = [*range(0, max(len(line) - 10, 1), _LANE_PIECE), len(line) - 1]
             pieces += [(line[a : b + 1], False) for a, b in pairwise(cuts)]
-        lanes = []
+        lanes: list[Lane] = []
         for line, crossing in pieces:
             sparse = line[np.linspace(0, len(line) - 1, 9).astype(int)]
             for direction in sparse, sparse[::-1] + (0, 0, math.pi):
                 edges = [beside(direction, -lane * LANE_WIDTH) for lane in range(self.lanes + 1)]
-                lanes += [lane_between(*pair, intersection=crossing) for pair in pairwise(edges)]
+                ids = [str(len(lanes) + lane) for lane in range(self.lanes)]
+                for name, pair in zip(ids, pairwise(edges), strict=True):
+                    others = () if crossing else tuple(other for other in ids if other != name)
+                    lane = lane_between(*pair, intersection=crossing)
+                    lanes.append(replace(lane, id=name, changes_to=others))
         return RoadMap(areas, lanes)
 
 

@@ -15,7 +15,10 @@ from drivor_ros.sim.sensors import Published, Sensors
 
 
 class LocalLink:
-    """The planner gets the messages that the node would, and nothing else of the world."""
+    """The planner gets the messages that the node would, and nothing else of the world.
+
+    The map and the objects are among those if the settings name an objects topic.
+    """
 
     def __init__(
         self, sensors: Sensors, engine: Engine, settings: Settings, *, calibrated: bool = True
@@ -23,6 +26,8 @@ class LocalLink:
         self._sensors, self._engine = sensors, engine
         self.pipeline = Pipeline(settings, engine.checkpoint.info)
         self.published: list[Publication] = []
+        if settings.objects.topic:
+            self._send([sensors.map(bag_type)])
         first = sensors.start(bag_type)
         self._send(each for each in first if calibrated or each[0] in ("route", "odometry"))
 
@@ -37,7 +42,10 @@ class LocalLink:
         sensors, world = self._sensors, self._sensors.world
         cameras = self._engine.checkpoint.info.cameras
         used = {name: image for name, image in images.items() if name in cameras}
-        self._send([sensors.odometry(bag_type), *sensors.cameras(bag_type, used, jpeg=False)])
+        self._send([sensors.odometry(bag_type)])
+        if self.pipeline.settings.objects.topic:
+            self._send([sensors.objects(bag_type)])
+        self._send(sensors.cameras(bag_type, used, jpeg=False))
         if (standing := self.pipeline.supervisor.drivable) is None:
             world.drive_along(None)
             return None

@@ -17,7 +17,7 @@ TAIL = 5.0  # [s] without cameras at the end, so that every frame has its future
 def record_step(write: Write, sensors: Sensors, images: Mapping[str, Image] | None) -> None:
     first = [sensors.map(bag_type), *sensors.start(bag_type)] if sensors.world.step == 0 else []
     cameras = sensors.cameras(bag_type, images or {}, jpeg=True)
-    for role, message in *first, sensors.odometry(bag_type), sensors.objects(bag_type), *cameras:
+    for role, message in *first, sensors.odometry(bag_type), sensors.detections(bag_type), *cameras:
         write(DEFAULT_TOPICS[role], sensors.world.stamp, message)
 
 

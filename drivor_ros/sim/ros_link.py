@@ -28,7 +28,7 @@ from drivor_ros.ros.session import ros_node, stay_on_localhost
 from drivor_ros.ros.types import is_installed, ros_type
 from drivor_ros.settings.schema import Settings
 from drivor_ros.sim.episodes import goes_on, judge
-from drivor_ros.sim.sensors import Published, Sensors
+from drivor_ros.sim.sensors import WITH_OBJECTS, Published, Sensors
 from drivor_ros.sim.world import World
 from drivor_ros.world.motion import DT
 
@@ -37,6 +37,7 @@ IN_NAMESPACE = ("--ros-args", "-r", f"__ns:={NAMESPACE}")
 _START_TIMEOUT, _FRAME_TIMEOUT = 180.0, 30.0  # [s]
 _PLANNER_PATIENCE = 2.0  # [s] then it counts as dead
 _COMMAND_TIMEOUT = SECOND // 2
+_NOT_SIMULATED = ("tf", "command", "acceleration", "stop_lines", "goal", "signals")
 
 
 class RosLink:
@@ -64,9 +65,8 @@ class RosLink:
                 DEFAULT_TOPICS[channel.role][1:],
                 10 if channel.required else latched,
             )
-            for channel in channels.channels(Settings(), list(rig))
-            if channel.role not in ("tf", "command", "acceleration", "stop_lines")
-            and is_installed(channel.types[0])
+            for channel in channels.channels(Settings().updated(WITH_OBJECTS), list(rig))
+            if channel.role not in _NOT_SIMULATED and is_installed(channel.types[0])
         }
 
         def heard() -> bool:
@@ -83,6 +83,7 @@ class RosLink:
         for _ in range(5):  # the node listens best-effort, and must not miss a leap
             self._show_time()
             self.remote.pause(0.05)
+        self._publish([sensors.map(ros_type)])
         self._publish(sensors.start(ros_type, with_tf="tf_static" in self._publishers))
         self.remote.pause(0.3)
 
@@ -110,7 +111,10 @@ class RosLink:
         sensors, sent = self._sensors, time.monotonic()
         self._due = max(self._due + DT, sent)
         self._show_time()
-        self._publish([sensors.odometry(ros_type), *sensors.cameras(ros_type, images, jpeg=False)])
+        self._publish([sensors.odometry(ros_type)])
+        if "objects" in self._publishers:
+            self._publish([sensors.objects(ros_type)])
+        self._publish(sensors.cameras(ros_type, images, jpeg=False))
         return sent
 
     def _keep(self, topic: str, message: Any) -> None:

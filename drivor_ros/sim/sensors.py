@@ -6,22 +6,25 @@ from typing import Any
 
 import numpy as np
 
-from drivor_ros.core.arrays import Image
+from drivor_ros.core.arrays import Floats, Image
 from drivor_ros.core.camera import Camera, body_angles, read_rig
 from drivor_ros.core.files import shipped_config
 from drivor_ros.core.geometry import planar
 from drivor_ros.core.stamps import nanoseconds
-from drivor_ros.inputs.channels import COMMAND_TYPE, ODOMETRY
+from drivor_ros.inputs.channels import MAP_TYPE, ODOMETRY
 from drivor_ros.ros.messages import sensors
 from drivor_ros.ros.messages.basic import Types
-from drivor_ros.ros.messages.objects import detections
+from drivor_ros.ros.messages.objects import detections, tracked_objects
 from drivor_ros.sim.layout import beside
 from drivor_ros.sim.render import Renderer
 from drivor_ros.sim.traffic import CAR_SIZE
 from drivor_ros.sim.world import VEHICLE, World
+from drivor_ros.world.maps.geojson import to_geojson
 from drivor_ros.world.motion import DT, SPEED, STEERING
+from drivor_ros.world.prediction import Kind
 
 FRAME = "map"
+WITH_OBJECTS = {"objects.topic": "objects"}  # the setting with which a planner heeds them
 _OBJECT_RANGE = 100.0  # [m]
 Published = tuple[str, Any]
 
@@ -76,16 +79,24 @@ class Sensors:
             else:
                 yield name, sensors.raw_image(types, stamp, name, image)
 
+    def detections(self, types: Types) -> Published:
+        names, boxes, _ = self._near_cars()
+        classes = ["car"] * len(names)
+        return "objects", detections(types, self.world.stamp, FRAME, names, classes, boxes)
+
     def objects(self, types: Types) -> Published:
-        poses = self.world.cars[-1].poses
-        near = np.flatnonzero(
-            np.linalg.norm(poses[:, :2] - self.world.state[:2], axis=1) < _OBJECT_RANGE
-        )
-        boxes = np.column_stack([poses[near], np.tile(CAR_SIZE, (len(near), 1))])
-        names = [f"car {index}" for index in near]
-        return "objects", detections(
-            types, self.world.stamp, FRAME, names, ["car"] * len(near), boxes
-        )
+        """In our own message, with their velocities."""
+        names, boxes, velocities = self._near_cars()
+        kinds, stamp = [Kind.VEHICLE] * len(names), self.world.stamp
+        return "objects", tracked_objects(types, stamp, FRAME, names, kinds, boxes, velocities)
 
     def map(self, types: Types) -> Published:
-        return "map", types(COMMAND_TYPE)(data=self.world.layout.road_map.to_geojson())
+        return "map", types(MAP_TYPE)(data=to_geojson(self.world.layout.road_map))
+
+    def _near_cars(self) -> tuple[list[str], Floats, Floats]:
+        poses, speeds, _ = self.world.cars[-1]
+        distances = np.linalg.norm(poses[:, :2] - self.world.state[:2], axis=1)
+        near = np.flatnonzero(distances < _OBJECT_RANGE)
+        boxes = np.column_stack([poses[near], np.tile(CAR_SIZE, (len(near), 1))])
+        courses = np.column_stack([np.cos(poses[near, 2]), np.sin(poses[near, 2])])
+        return [f"car {index}" for index in near], boxes, speeds[near, None] * courses

@@ -3,19 +3,18 @@
 import math
 
 import numpy as np
-from numba import njit
 
 from drivor_ros.core.arrays import Floats
+from drivor_ros.core.compiled import compiled, inlined
+from drivor_ros.world.boxes import AHEAD, BEHIND, Box, bearing_cosine, front_edge, overlap
 from drivor_ros.world.footprints import Footprints
 from drivor_ros.world.polygons import holds
 from drivor_ros.world.scene import STOPPED_SPEED, Objects, Road
 
-_AHEAD, _BEHIND = math.cos(math.radians(30)), math.cos(math.radians(150))
 _LOOK_AHEAD = (0, 3, 6, 9)  # steps
-Box = tuple[float, float, float, float, float, float]  # x, y, cos, sin, half length, half width
 
 
-@njit(cache=True)
+@compiled
 def collision_scores(footprints: Footprints, objects: Objects, road: Road) -> Floats:
     times, count = footprints.x.shape
     scores, bounds = np.ones(count), _bounds(footprints, 0.0)
@@ -27,14 +26,14 @@ def collision_scores(footprints: Footprints, objects: Objects, road: Road) -> Fl
                 continue
             other = _object_box(objects, m, t)
             for n in range(count):
-                if not settled[n] and _overlap(_car_box(footprints, t, n, 0.0), other):
+                if not settled[n] and overlap(_car_box(footprints, t, n, 0.0), other):
                     settled[n] = True
                     if _is_at_fault(footprints, t, n, other, objects.stopped[m], road):
                         scores[n] = penalty
     return scores
 
 
-@njit(cache=True)
+@compiled
 def ttc_scores(footprints: Footprints, objects: Objects, road: Road) -> Floats:
     times, count = footprints.x.shape
     scores, bounds = np.ones(count), [_bounds(footprints, steps / 10) for steps in _LOOK_AHEAD]
@@ -48,13 +47,13 @@ def ttc_scores(footprints: Footprints, objects: Objects, road: Road) -> Floats:
                 for n in range(count):
                     if settled[n] or footprints.speed[t, n] < 0.005:
                         continue
-                    if _overlap(_car_box(footprints, t, n, steps / 10), other):
+                    if overlap(_car_box(footprints, t, n, steps / 10), other):
                         settled[n] = True
                         scores[n] = 0.0 if _is_a_threat(footprints, t, n, other, road) else 1.0
     return scores
 
 
-@njit(cache=True)
+@compiled
 def _is_at_fault(
     footprints: Footprints, t: int, n: int, other: Box, stopped: bool, road: Road
 ) -> bool:
@@ -62,18 +61,17 @@ def _is_at_fault(
         return False
     if stopped:
         return True
-    if _bearing_cosine(footprints, t, n, other) < _BEHIND:
+    car = _car_box(footprints, t, n, 0.0)
+    if bearing_cosine(car, footprints.axle_behind, other) < BEHIND:
         return False
-    x, y, cos, sin, half_length, half_width = _car_box(footprints, t, n, 0.0)
-    front_edge = x + half_length * cos, y + half_length * sin, cos, sin, 0.0, half_width
-    return _overlap(front_edge, other) or _is_out_of_lane(footprints, t, n, road)
+    return overlap(front_edge(car), other) or _is_out_of_lane(footprints, t, n, road)
 
 
-@njit(cache=True)
+@compiled
 def _is_a_threat(footprints: Footprints, t: int, n: int, other: Box, road: Road) -> bool:
-    bearing = _bearing_cosine(footprints, t, n, other)
-    if bearing > _AHEAD or bearing < _BEHIND:
-        return bearing > _AHEAD
+    bearing = bearing_cosine(_car_box(footprints, t, n, 0.0), footprints.axle_behind, other)
+    if bearing > AHEAD or bearing < BEHIND:
+        return bearing > AHEAD
     x, y = _axle(footprints, t, n)
     for p in range(len(road.intersections.boxes)):
         if holds(road.intersections, p, x, y):
@@ -81,7 +79,7 @@ def _is_a_threat(footprints: Footprints, t: int, n: int, other: Box, road: Road)
     return _is_out_of_lane(footprints, t, n, road)
 
 
-@njit(cache=True)
+@compiled
 def _is_out_of_lane(footprints: Footprints, t: int, n: int, road: Road) -> bool:
     """Off the road, or straddling."""
     if footprints.off_road[t, n]:
@@ -99,7 +97,7 @@ def _is_out_of_lane(footprints: Footprints, t: int, n: int, road: Road) -> bool:
     return touched > 1
 
 
-@njit(cache=True, inline="always")
+@inlined
 def _axle(footprints: Footprints, t: int, n: int) -> tuple[float, float]:
     behind = footprints.axle_behind
     return footprints.x[t, n] - behind * footprints.cos[t, n], footprints.y[
@@ -107,28 +105,21 @@ def _axle(footprints: Footprints, t: int, n: int) -> tuple[float, float]:
     ] - behind * footprints.sin[t, n]
 
 
-@njit(cache=True)
-def _bearing_cosine(footprints: Footprints, t: int, n: int, other: Box) -> float:
-    x, y = _axle(footprints, t, n)
-    dx, dy = other[0] - x, other[1] - y
-    return (dx * footprints.cos[t, n] + dy * footprints.sin[t, n]) / max(math.hypot(dx, dy), 1e-12)
-
-
-@njit(cache=True, inline="always")
+@inlined
 def _car_box(footprints: Footprints, t: int, n: int, later: float) -> Box:
     cos, sin, slid = footprints.cos[t, n], footprints.sin[t, n], footprints.speed[t, n] * later
     x, y = footprints.x[t, n] + slid * cos, footprints.y[t, n] + slid * sin
     return x, y, cos, sin, footprints.half_length, footprints.half_width
 
 
-@njit(cache=True, inline="always")
+@inlined
 def _object_box(objects: Objects, m: int, t: int) -> Box:
     x, y, heading = objects.poses[m, t, 0], objects.poses[m, t, 1], objects.poses[m, t, 2]
     halves = objects.sizes[m, 0] / 2, objects.sizes[m, 1] / 2
     return x, y, math.cos(heading), math.sin(heading), halves[0], halves[1]
 
 
-@njit(cache=True)
+@compiled
 def _bounds(footprints: Footprints, later: float) -> Floats:
     """(T, 4) around all the candidates' footprints at each time."""
     bounds, radius = (
@@ -142,23 +133,10 @@ def _bounds(footprints: Footprints, later: float) -> Floats:
     return bounds
 
 
-@njit(cache=True, inline="always")
+@inlined
 def _is_near(bounds: Floats, t: int, objects: Objects, m: int, when: int) -> bool:
     """False for an object that does not exist then."""
     x, y = objects.poses[m, when, 0], objects.poses[m, when, 1]
     radius = (objects.sizes[m, 0] + objects.sizes[m, 1]) / 2
     across = bounds[t, 0] - radius <= x <= bounds[t, 2] + radius
     return across and bounds[t, 1] - radius <= y <= bounds[t, 3] + radius
-
-
-@njit(cache=True)
-def _overlap(a: Box, b: Box) -> bool:
-    """No side of either rectangle separates them."""
-    dx, dy = b[0] - a[0], b[1] - a[1]
-    cos, sin = abs(a[2] * b[2] + a[3] * b[3]), abs(a[2] * b[3] - a[3] * b[2])
-    return (
-        abs(dy * a[2] - dx * a[3]) <= a[5] + b[4] * sin + b[5] * cos
-        and abs(dx * a[2] + dy * a[3]) <= a[4] + b[4] * cos + b[5] * sin
-        and abs(dx * b[2] + dy * b[3]) <= b[4] + a[4] * cos + a[5] * sin
-        and abs(dy * b[2] - dx * b[3]) <= b[5] + a[4] * sin + a[5] * cos
-    )

@@ -2,16 +2,15 @@
 
 import math
 
-from numba import njit
-
 from drivor_ros.core.arrays import Floats
+from drivor_ros.core.compiled import compiled
 
 DT = 0.1  # [s]
 X, Y, HEADING, SPEED, ACCELERATION, STEERING = range(6)  # a state, at the rear axle
 _MAX_STEERING = math.pi / 3
 
 
-@njit(cache=True)
+@compiled
 def move(state: Floats, acceleration: float, steering_rate: float, wheelbase: float) -> None:
     """Advance `state` by one step, in place, under these commands."""
     speed, heading = state[SPEED], state[HEADING]

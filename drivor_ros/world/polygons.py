@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from drivor_ros.core.arrays import Floats
+from drivor_ros.core.compiled import compiled
 
 
 class Polygons(NamedTuple):
@@ -21,6 +21,18 @@ class Polygons(NamedTuple):
     def near(self, centre: Floats, reach: float) -> NDArray[np.bool_]:
         low, high = self.boxes[:, :2] - reach, self.boxes[:, 2:] + reach
         return np.asarray(((low <= centre) & (centre <= high)).all(axis=1))
+
+    def cut(self, centre: Floats, reach: float) -> "Polygons":
+        """Only the edges that decide whether they hold a point within `reach` of `centre`."""
+        near = self.select(self.near(centre, reach))
+        counts = near.spans[:, 1] - near.spans[:, 0]
+        starts = np.cumsum(counts) - counts
+        edges = self.edges[np.arange(counts.sum()) + np.repeat(near.spans[:, 0] - starts, counts)]
+        xs, ys = edges[:, ::2] - centre[0], edges[:, 1::2] - centre[1]
+        kept = (ys.max(axis=1) >= -reach) & (ys.min(axis=1) <= reach) & (xs.max(axis=1) >= -reach)
+        kept_before = np.append(0, np.cumsum(kept))
+        spans = np.column_stack([kept_before[starts], kept_before[starts + counts]])
+        return Polygons(edges[kept], spans, near.boxes)
 
 
 def pack(polygons: Sequence[Sequence[Floats]]) -> Polygons:
@@ -37,13 +49,13 @@ def pack(polygons: Sequence[Sequence[Floats]]) -> Polygons:
     )
 
 
-@njit(cache=True)
+@compiled
 def _crosses(x0: float, y0: float, x1: float, y1: float, x: float, y: float) -> bool:
     """Whether the ray from the point towards +x crosses the edge."""
     return (y0 > y) != (y1 > y) and x < x0 + (y - y0) * (x1 - x0) / (y1 - y0)
 
 
-@njit(cache=True)
+@compiled
 def holds(polygons: Polygons, index: int, x: float, y: float) -> bool:
     edges, boxes = polygons.edges, polygons.boxes
     if not (boxes[index, 0] <= x <= boxes[index, 2] and boxes[index, 1] <= y <= boxes[index, 3]):
@@ -54,7 +66,7 @@ def holds(polygons: Polygons, index: int, x: float, y: float) -> bool:
     return inside
 
 
-@njit(cache=True)
+@compiled
 def in_any(polygons: Polygons, xs: Floats, ys: Floats) -> NDArray[np.bool_]:
     """For points (groups, N). A group lies close together, so few edges matter to it."""
     found, inside = np.zeros(xs.shape, np.bool_), np.empty(xs.shape[1], np.bool_)
@@ -77,20 +89,3 @@ def in_any(polygons: Polygons, xs: Floats, ys: Floats) -> NDArray[np.bool_]:
                         inside[n] ^= _crosses(x0, y0, x1, y1, xs[g, n], ys[g, n])
             found[g] |= inside
     return found
-
-
-@njit(cache=True)
-def distance_along(line: Floats, points: Floats) -> Floats:
-    """How far along `line` (M, 2) the nearest place to each of points (N, 2) is."""
-    along, nearest, start = np.zeros(len(points)), np.full(len(points), np.inf), 0.0
-    for m in range(len(line) - 1):
-        dx, dy = line[m + 1, 0] - line[m, 0], line[m + 1, 1] - line[m, 1]
-        length = max(np.hypot(dx, dy), 1e-12)
-        for n in range(len(points)):
-            px, py = points[n, 0] - line[m, 0], points[n, 1] - line[m, 1]
-            share = min(max((px * dx + py * dy) / length**2, 0.0), 1.0)
-            squared = (px - share * dx) ** 2 + (py - share * dy) ** 2
-            if squared < nearest[n]:
-                nearest[n], along[n] = squared, start + share * length
-        start += length
-    return along

@@ -1,7 +1,8 @@
 """Drivable areas and lanes, and the part of them that belongs to one moment of a drive."""
 
-import json
+import math
 from dataclasses import dataclass, field
+from enum import StrEnum
 from functools import cached_property
 
 import numpy as np
@@ -9,7 +10,9 @@ from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
 from drivor_ros.core.arrays import Floats
+from drivor_ros.core.observation import Command
 from drivor_ros.world.polygons import Polygons, in_any, pack
+from drivor_ros.world.polylines import resample
 from drivor_ros.world.scene import Road
 
 Rings = list[Floats]  # each (N, 2); the outline, then any holes
@@ -17,11 +20,35 @@ _ALONGSIDE = 12.0  # [m] three lanes
 _SAME_WAY = np.cos(np.radians(35))
 
 
+class ControlKind(StrEnum):
+    SIGNAL = "signal"
+    STOP_SIGN = "stop_sign"
+    GIVE_WAY = "give_way"
+
+
+@dataclass(frozen=True)
+class Control:
+    """A line on the road at which a lane's traffic may have to wait."""
+
+    id: str
+    kind: ControlKind
+    line: Floats  # (N, 2)
+    signal: str = ""  # the id under which its state is published
+    priority: tuple[str, ...] = ()  # the lanes to give way to; empty means all that cross or merge
+
+
 @dataclass(frozen=True)
 class Lane:
     rings: Rings
     intersection: bool = False
     centre_line: Floats | None = None  # (N, 2) in the direction of travel
+    id: str = ""
+    two_way: bool = False
+    speed_limit: float = math.inf  # [m/s]
+    turn: Command | None = None  # which arrow of a signal is meant for it; else its shape tells
+    next: tuple[str, ...] | None = None  # None: the lanes that begin where it ends
+    changes_to: tuple[str, ...] = ()  # the lanes beside it that its traffic may change to
+    controls: tuple[Control, ...] = ()
 
 
 def lane_between(left: Floats, right: Floats, *, intersection: bool = False) -> Lane:
@@ -31,16 +58,11 @@ def lane_between(left: Floats, right: Floats, *, intersection: bool = False) -> 
     return Lane([np.vstack([left, right[::-1]])], intersection, middle)
 
 
-def resample(line: Floats, count: int) -> Floats:
-    along = np.append(0, np.cumsum(np.linalg.norm(np.diff(line, axis=0), axis=1)))
-    places = np.linspace(0, along[-1], count)
-    return np.column_stack([np.interp(places, along, axis) for axis in line.T])
-
-
 @dataclass(frozen=True)
 class RoadMap:
     areas: list[Rings]
     lanes: list[Lane]
+    crossings: list[Rings] = field(default_factory=list)  # for pedestrians
     warnings: list[str] = field(default_factory=list)  # what was left out of its file
 
     def road(self, centre: Floats, way: Floats, reach: float = 200.0) -> Road:
@@ -48,28 +70,15 @@ class RoadMap:
         near = np.flatnonzero(self._lanes.near(centre, reach))
         crossing = [index for index in near if self.lanes[index].intersection]
         on_route = self._on_route(near, way)
-        drivable = self._drivable.select(self._drivable.near(centre, reach))
+        drivable = self.drivable.select(self.drivable.near(centre, reach))
         return Road(drivable, *(self._lanes.select(which) for which in (near, crossing, on_route)))
-
-    def to_geojson(self) -> str:
-        def feature(rings: Rings, **properties: object) -> dict[str, object]:
-            closed = [np.vstack([ring, ring[:1]]).round(3).tolist() for ring in rings]
-            geometry = {"type": "Polygon", "coordinates": closed}
-            return {"type": "Feature", "properties": properties, "geometry": geometry}
-
-        features = [feature(rings, kind="drivable_area") for rings in self.areas]
-        for lane in self.lanes:
-            line = None if lane.centre_line is None else lane.centre_line.round(3).tolist()
-            facts = {"intersection": lane.intersection, "centerline": line}
-            features.append(feature(lane.rings, kind="lane", **facts))
-        return json.dumps({"type": "FeatureCollection", "features": features})
 
     @cached_property
     def _lanes(self) -> Polygons:
         return pack([lane.rings for lane in self.lanes])
 
     @cached_property
-    def _drivable(self) -> Polygons:
+    def drivable(self) -> Polygons:
         """Without areas, the lanes are what is drivable."""
         lanes = [lane.rings for lane in self.lanes if lane.intersection or not self.areas]
         return pack([*self.areas, *lanes])
@@ -79,7 +88,7 @@ class RoadMap:
         """(lanes, 9, 2); NaN for a lane without a direction."""
         lines = np.full((len(self.lanes), 9, 2), np.nan)
         for line, lane in zip(lines, self.lanes, strict=True):
-            if lane.centre_line is not None:
+            if lane.centre_line is not None and not lane.two_way:
                 line[:] = resample(lane.centre_line, len(line))
         return lines
 

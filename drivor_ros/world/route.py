@@ -1,10 +1,13 @@
 """The command that a route implies, by the rule that the network was trained with."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from drivor_ros.core.arrays import Floats
 from drivor_ros.core.observation import Command
 from drivor_ros.errors import InputError
+from drivor_ros.world.polylines import interpolate
 
 MAX_POINTS = 500_000
 _LOOKAHEAD = 20.0  # [m]
@@ -23,6 +26,7 @@ class Route:
         self.points = points[moved]
         if len(self.points) < 2:
             raise InputError("it has fewer than two distinct points")
+        self._axes = self.points.T.copy()  # each in one piece, or every lookup would copy it
         self._steps = np.diff(self.points, axis=0)
         self._lengths = np.linalg.norm(self._steps, axis=1)
         self._along = np.append(0.0, np.cumsum(self._lengths))
@@ -31,11 +35,15 @@ class Route:
     def restart(self) -> None:
         self._progress = None
 
+    @property
+    def distance_left(self) -> float:
+        """[m] from where `command` last found the car."""
+        return float(self._along[-1] - (self._progress or 0.0))
+
     def distance_to_the_end(self, position: Floats) -> float:
-        """[m] from where `command` last found the car. Negative beyond the end."""
-        left = float(self._along[-1] - (self._progress or 0.0))
-        if left > _TANGENT_REACH:
-            return left
+        """The same, but negative beyond the end."""
+        if self.distance_left > _TANGENT_REACH:
+            return self.distance_left
         before, end = self._at(self._along[-1] - np.array([_TANGENT_REACH, 0.0]))
         return float((end - position) @ (end - before) / max(np.linalg.norm(end - before), 1e-9))
 
@@ -53,8 +61,12 @@ class Route:
             return Command.STRAIGHT
         return Command.LEFT if offset > 0 else Command.RIGHT
 
+    def ahead(self, distances: Floats) -> Floats:
+        """(N, 2) so far on from where `command` last found the car."""
+        return self._at((self._progress or 0.0) + distances)
+
     def _at(self, along: Floats) -> Floats:
-        return np.column_stack([np.interp(along, self._along, axis) for axis in self.points.T])
+        return interpolate(self._axes.T, self._along, along)
 
     def _project(self, position: Floats, heading: float, max_distance: float) -> float:
         searches = [slice(0, len(self._steps))]
@@ -81,3 +93,12 @@ class Route:
         if distances.min() <= max_distance:
             raise InputError("the car points against it")
         raise InputError(f"the car is {distances.min():.0f} m from it (`route.max_distance`)")
+
+
+class PlacedRoute(NamedTuple):
+    """A route at one capture."""
+
+    route: Route
+    frame: str
+    height: float  # [m] of the car in that frame
+    ahead: Floats  # (N, 3) its next few hundred metres, in the car's frame

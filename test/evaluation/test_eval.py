@@ -16,6 +16,7 @@ from drivor_ros.evaluation.run import evaluate
 from drivor_ros.evaluation.truth.window import Window
 from drivor_ros.pipeline.configuration import load_settings
 from drivor_ros.settings.file import write_config
+from drivor_ros.settings.schema import Settings
 from support.bag_forms import FORMS
 from support.drives import Motion, drive, save_bag
 
@@ -62,7 +63,7 @@ def test_the_outputs_agree_with_each_other(first_run):
 def test_the_driven_path_as_the_plan_has_no_error(first_run):
     [records] = Run(first_run).bags[0].pieces()
     records["candidates"][:] = records["future"][:, None]
-    table = frame_table([records])
+    table = frame_table([records], Settings())
     assert table["planner.ade"].max() < 1e-5
     assert table["planner.heading_4s"].max() < 1e-6
     assert np.nanmax(table["planner.jump"]) < 0.05

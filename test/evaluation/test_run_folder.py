@@ -13,6 +13,7 @@ from drivor_ros.evaluation.outputs import Run
 from drivor_ros.evaluation.records import FIRST_CANDIDATE
 from drivor_ros.pipeline.configuration import load_settings
 from drivor_ros.sim.world import World
+from drivor_ros.world.maps.geojson import to_geojson
 from support.drives import altered
 
 DEMO = "--checkpoint", "demo"
@@ -24,7 +25,7 @@ def summary_of(folder):
 
 
 def write_map(path, seed):
-    path.write_text(World(seed, 9).layout.road_map.to_geojson())
+    path.write_text(to_geojson(World(seed, 9).layout.road_map))
     return path
 
 

@@ -19,7 +19,8 @@ from drivor_ros.ros.messages import basic, sensors
 from drivor_ros.ros.messages.objects import detections
 from drivor_ros.settings.groups import Vehicle
 from drivor_ros.settings.schema import Settings
-from drivor_ros.world.map_files import read_map
+from drivor_ros.world.maps.files import read_map
+from drivor_ros.world.maps.geojson import to_geojson
 from drivor_ros.world.road_map import RoadMap, lane_between
 from support.drives import Motion, drive, save_bag
 from support.networks import arc
@@ -110,7 +111,7 @@ def two_way_road(origin=(0, 0, 0)):
 def test_a_map_in_another_frame_is_linked_by_tf_or_left_out(tmp_path):
     odom_in_map = np.array([1000.0, 2000, -2])
     (tmp_path / "map.json").write_text(
-        two_way_road(to_parent(odom_in_map, np.array(MOTION.start))).to_geojson()
+        to_geojson(two_way_road(to_parent(odom_in_map, np.array(MOTION.start))))
     )
     changes = {"map.file": str(tmp_path / "map.json")}
     link = (
@@ -152,14 +153,14 @@ def test_lanelets_get_their_direction_however_their_boundaries_are_stored(tmp_pa
     np.testing.assert_allclose(lines, [[(0, 0), (50, 0)], [(50, 4), (0, 4)]], atol=0.1)
 
 
-GEOJSON = two_way_road().to_geojson()
+GEOJSON = to_geojson(two_way_road())
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_geojson_as_people_save_it(tmp_path, encoding):
     text = json.dumps(json.loads(GEOJSON), indent=1).replace("\n", "\r\n").replace(".0", "")
     (tmp_path / "é.geojson").write_bytes(text.encode(encoding))
-    assert read_map(tmp_path / "é.geojson").to_geojson() == GEOJSON
+    assert to_geojson(read_map(tmp_path / "é.geojson")) == GEOJSON
 
 
 @pytest.mark.parametrize(
@@ -172,7 +173,7 @@ def test_geojson_as_people_save_it(tmp_path, encoding):
         ("a.json", '{"type": "FeatureCollection", "features": []}', "no drivable area"),
         (
             "a.json",
-            RoadMap([[np.array([[9, 48], [9.1, 48], [9, 48.1]])]], []).to_geojson(),
+            to_geojson(RoadMap([[np.array([[9, 48], [9.1, 48], [9, 48.1]])]], [])),
             "map.projection",
         ),
     ],

@@ -12,7 +12,8 @@ from drivor_ros.planning.choice import choose
 from drivor_ros.planning.context import Context
 from drivor_ros.planning.crawl import CrawlWatch
 from drivor_ros.planning.scores import probabilities, totals
-from drivor_ros.planning.trajectory import brake_along, densify
+from drivor_ros.planning.spline import densify
+from drivor_ros.planning.trajectory import brake_along
 from drivor_ros.ros.messages.autoware import distinct_points
 from drivor_ros.ros.messages.markers import markers_message
 from drivor_ros.ros.pictures import candidate_colours

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from drivor_ros.planning.choice import choose
 from drivor_ros.planning.context import Context
-from drivor_ros.planning.trajectory import densify
+from drivor_ros.planning.spline import densify
 from drivor_ros.settings.schema import Settings
 from support.networks import arc, proposals
 

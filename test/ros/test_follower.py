@@ -6,28 +6,38 @@ from contextlib import ExitStack
 
 import numpy as np
 import pytest
+from rclpy.qos import DurabilityPolicy, QoSProfile
 from std_srvs.srv import SetBool
 
 from drivor_ros.core.stamps import SECOND, stamp_of
-from drivor_ros.ros.messages.plan import read_plan
+from drivor_ros.inputs.channels import OBJECTS_TYPE
+from drivor_ros.ros.messages.plan import PATH_TYPE, read_plan
 from drivor_ros.ros.types import ros_type
 from drivor_ros.settings.file import write_config
 from drivor_ros.sim.sensors import default_rig, mounting_settings
 from drivor_ros.sim.world import VEHICLE, World
-from support.errands import route_to, stop_lines_at
+from support.errands import places, stop_lines_at
 from support.graph import DRIVOR, Car, process
+from support.town import Other, goal_message, objects_message
 
 SEED = 200_001
 
 
 @pytest.fixture
-def demo(ros, tmp_path):
+def demo(ros, plan_messages, tmp_path):
     values = {"checkpoint": "demo", "use_sim_time": True} | mounting_settings(default_rig())
+    values["objects.topic"] = "tracked"  # the test's own, which need not agree with the cameras
     write_config(config := tmp_path / "demo.yaml", values, "")
     words = "--config", config, "--ros-args", "-r", "__ns:=/demo"
     episode = "--commands", "--seeds", SEED, "--seconds", 60, "--density", 0
     car = Car("/demo")
-    car.commands, car.states, car.reports = [], [], []
+    car.commands, car.states, car.reports, car.routes, car.others = [], [], [], [], []
+    tracker = car.node.create_publisher(ros_type(OBJECTS_TYPE), "tracked", 10)
+
+    def track(odometry):
+        tracker.publish(objects_message(car.others, stamp_of(odometry), types=ros_type))
+
+    car.node.create_subscription(ros_type("nav_msgs/msg/Odometry"), "odom", track, 10)
     for kind, topic, heard in (
         ("geometry_msgs/msg/TwistStamped", "follower/cmd_vel", car.commands),
         ("nav_msgs/msg/Odometry", "odom", car.states),
@@ -71,7 +81,7 @@ def distance_from_the_lane(car):
     return max(abs(lane.local_coordinates(np.array([p.x, p.y]))[1]) for p in positions)
 
 
-def test_from_a_to_b_with_a_limit_and_a_stop_line(demo, plan_messages):
+def test_from_a_to_b_with_a_limit_a_stop_line_and_an_unseen_object(demo):
     world = World(SEED, 60, 0)
 
     def covered():
@@ -85,8 +95,8 @@ def test_from_a_to_b_with_a_limit_and_a_stop_line(demo, plan_messages):
         return [state.twist.twist.linear.x for state in demo.states[first:]]
 
     drive_off(demo)
-    line, goal = covered() + 28, covered() + 42
-    demo.advertise("route", "nav_msgs/msg/Path")
+    line, goal = covered() + 28, covered() + 50
+    clicks = demo.advertise("goal", "geometry_msgs/msg/PoseStamped")
     lines = demo.advertise("stop_lines", "geometry_msgs/msg/PoseArray", latched=True)
     lines.publish(stop_lines_at(world, line, types=ros_type))
     assert demo.set({"speed_limit": 3}).successful
@@ -95,7 +105,7 @@ def test_from_a_to_b_with_a_limit_and_a_stop_line(demo, plan_messages):
     assert demo.plans[-1].slowed_by
 
     demo.wait(lambda: speed(demo) == 0, timeout=60)
-    demo.publishers["route"].publish(route_to(world, goal, ros_type))
+    clicks.publish(goal_message(*places(world, [goal])[0], types=ros_type))
     assert max(drive_for(2)) < 0.1
     assert 0 < line - covered() - VEHICLE.front < 1.5
     demo.says("slowed by the stop line")
@@ -105,11 +115,26 @@ def test_from_a_to_b_with_a_limit_and_a_stop_line(demo, plan_messages):
         True,
     )
 
+    demo.others = [Other(*places(world, [line + 13])[0], name="ghost")]
     lines.publish(stop_lines_at(world, types=ros_type))
+    demo.says("slowed by the time gap (ghost)")
+    demo.wait(lambda: speed(demo) > 1, timeout=60)
+    demo.wait(lambda: speed(demo) == 0, timeout=60)
+    assert 1.5 < line + 13 - 2.25 - covered() - VEHICLE.front < 3
+    assert demo.statuses["rules"].message.endswith(
+        "time gap, road, collision, free first, steadiness"
+    )
+
+    demo.others = []
     demo.wait(lambda: demo.statuses["planner"].message == "At the goal", timeout=60)
     assert max(drive_for(1)) < 0.1
     assert covered() == pytest.approx(goal, abs=0.5)
     assert report(demo) == "Following"
+    latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+    demo.node.create_subscription(ros_type(PATH_TYPE), "drivor/route", demo.routes.append, latched)
+    demo.wait(lambda: demo.routes)
+    end = demo.routes[0].poses[-1].pose.position
+    assert (end.x, end.y) == pytest.approx(places(world, [goal])[0, :2], abs=0.3)
 
 
 def test_killing_the_planner_stops_the_car_on_the_road(demo):

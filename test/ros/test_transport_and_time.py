@@ -308,7 +308,8 @@ def test_markers_are_replaced_and_then_deleted(driving):
     car.set_clock(car.t + 1)
     car.wait(lambda: len(arrays) == 4)
     assert len({tuple((m.ns, m.id) for m in array.markers) for array in arrays}) == 1
-    assert [{m.action for m in array.markers} for array in arrays] == [{0}, {0}, {0}, {2}]
+    shown = [{m.ns for m in array.markers if m.action == 0} for array in arrays]
+    assert shown == [{"candidates", "choice", "scores", "vehicle"}] * 3 + [set()]
 
 
 def test_autoware_gets_a_trajectory_that_brakes_on_withdrawal(driving):

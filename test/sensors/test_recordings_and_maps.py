@@ -10,13 +10,14 @@ from ruamel.yaml import YAML
 from drivor_ros.core.stamps import SECOND
 from drivor_ros.errors import InputError
 from drivor_ros.sim.world import World
-from drivor_ros.world.map_files import read_map
+from drivor_ros.world.maps.files import read_map
+from drivor_ros.world.maps.geojson import to_geojson
 from support import ROOT
 from support.drives import save_bag
 from support.faults import START
 
 pytestmark = pytest.mark.usefixtures("quick")
-GEOJSON = World(300_002, 9).layout.road_map.to_geojson()
+GEOJSON = to_geojson(World(300_002, 9).layout.road_map)
 
 
 def test_a_later_file_of_a_split_bag_finds_its_transforms_or_says_so(drivor, events, tmp_path):
@@ -79,7 +80,7 @@ def test_geojson_is_read_as_meant(tmp_path, ours, theirs):
     text = json.dumps(json.loads(GEOJSON))
     assert ours in text
     (tmp_path / "map.json").write_text(text.replace(ours, theirs))
-    assert read_map(tmp_path / "map.json").to_geojson() == GEOJSON
+    assert to_geojson(read_map(tmp_path / "map.json")) == GEOJSON
 
 
 def test_a_mistyped_property_is_named(tmp_path):

@@ -1,6 +1,7 @@
 """The demo network in closed loop, with a goal, a limit and stop lines; and the same in `eval`."""
 
 import csv
+import json
 
 import numpy as np
 import pytest
@@ -14,11 +15,13 @@ from drivor_ros.pipeline.configuration import load_settings
 from drivor_ros.pipeline.status import planning_status
 from drivor_ros.ros.messages import basic, sensors
 from drivor_ros.ros.messages.markers import markers_message
+from drivor_ros.settings.file import write_config
 from drivor_ros.sim.sensors import Sensors, default_rig
 from drivor_ros.sim.world import VEHICLE, World
 from drivor_ros.world.motion import SPEED
 from support.drives import save_bag
-from support.errands import RecordingLink, route_to, stop_lines_at
+from support.errands import RecordingLink, places, route_to, stop_lines_at
+from support.town import Other, objects_message
 
 
 def start(seed=200_001, **changes):
@@ -63,8 +66,9 @@ def test_it_waits_at_a_stop_line_until_that_is_cleared(seed):
     link.run(16)
     assert world.state[SPEED] < 0.05
     assert 0 < 30 - world.distance - VEHICLE.front < 1.5
-    [lines, *_] = markers_message(bag_type, link.published[-1], link.pipeline.settings).markers
-    assert lines.points[-1].x == pytest.approx(VEHICLE.front, abs=0.5)  # the wall
+    markers = markers_message(bag_type, link.published[-1], link.pipeline.settings).markers
+    [wall] = (marker for marker in markers if marker.ns == "wall")
+    assert wall.points[-1].x == pytest.approx(VEHICLE.front, abs=0.5)
 
     link.send("stop_lines", stop_lines_at(world))
     assert link.published[-1].plan.slowing is None  # at once, without a new frame
@@ -111,3 +115,21 @@ def test_evaluation_scores_and_saves_the_slowed_path(drivor, tmp_path, quick):
     with (tmp_path / "out/frames.csv").open() as file:
         rows = [row for row in csv.DictReader(file) if row["planner.fde"] and row["slowed_by"]]
     assert float(rows[-1]["planner.fde"]) < 1 < float(rows[-1]["random_candidate.fde"])
+
+
+def test_in_evaluation_only_named_objects_affect_the_plans(drivor, tmp_path, quick):
+    world, link = start()
+    link.run(7)
+    ghost = [Other(*places(world, [world.distance * 0.8])[0], name="=ghost")]
+    stamps = sorted({stamp for _, _, stamp in link.events})
+    objects = [("objects", objects_message(ghost, stamp), stamp) for stamp in stamps]
+    bag = save_bag(tmp_path / "bag", sorted(objects + link.events, key=lambda event: event[2]))
+    write_config(tmp_path / "named.yaml", {"objects.topic": "/objects"}, "")
+    summaries = []
+    for name, words in ("found", []), ("named", ["--config", tmp_path / "named.yaml"]):
+        drivor("eval", bag, "--checkpoint", "demo", "--out", tmp_path / name, *words)
+        summaries.append(json.loads((tmp_path / name / "summary.json").read_text()))
+    found, named = summaries
+    assert found["network"] == named["network"]
+    assert found["planner"]["collision"] < named["planner"]["collision"] == 1
+    assert ",'=ghost," in (tmp_path / "named/frames.csv").read_text()

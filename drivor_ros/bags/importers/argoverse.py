@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -16,10 +17,11 @@ from drivor_ros.core.arrays import Floats
 from drivor_ros.core.camera import Camera, Lens
 from drivor_ros.core.geometry import heading_of, rigid, transform
 from drivor_ros.core.stamps import SECOND
-from drivor_ros.inputs.channels import COMMAND_TYPE, ODOMETRY
+from drivor_ros.inputs.channels import MAP_TYPE, ODOMETRY
 from drivor_ros.ros.messages import sensors
 from drivor_ros.ros.messages.objects import detections
-from drivor_ros.world.road_map import RoadMap, lane_between
+from drivor_ros.world.maps.geojson import to_geojson
+from drivor_ros.world.road_map import Lane, RoadMap, lane_between
 
 POSES = "city_SE3_egovehicle.feather"
 _CAMERAS = {
@@ -101,22 +103,33 @@ def _objects(log: Path, poses: _Poses) -> Iterator[Logged]:
 
 
 def _map(log: Path, stamp: int) -> Iterator[Logged]:
-    def line(points: list[dict[str, float]]) -> Floats:
-        return np.array([(point["x"], point["y"]) for point in points])
-
     for file in sorted(log.glob("map/log_map_archive_*.json"))[:1]:
         archive = json.loads(file.read_bytes())
-        areas = [[line(area["area_boundary"])] for area in archive["drivable_areas"].values()]
-        lanes = [
-            lane_between(
-                line(lane["left_lane_boundary"]),
-                line(lane["right_lane_boundary"]),
-                intersection=lane["is_intersection"],
-            )
-            for lane in archive["lane_segments"].values()
-            if lane["lane_type"] != "BIKE"
+        areas = [[_line(area["area_boundary"])] for area in archive["drivable_areas"].values()]
+        segments = [s for s in archive["lane_segments"].values() if s["lane_type"] != "BIKE"]
+        ids = {segment["id"] for segment in segments}
+        crossings = [
+            [_line([*crossing["edge1"], *crossing["edge2"][::-1]])]
+            for crossing in archive["pedestrian_crossings"].values()
         ]
-        yield stamp, "map", bag_type(COMMAND_TYPE)(data=RoadMap(areas, lanes).to_geojson())
+        road_map = RoadMap(areas, [_lane(segment, ids) for segment in segments], crossings)
+        yield stamp, "map", bag_type(MAP_TYPE)(data=to_geojson(road_map))
+
+
+def _lane(segment: dict[str, Any], ids: set[int]) -> Lane:
+    sides = "left", "right"
+    bounds = (_line(segment[f"{side}_lane_boundary"]) for side in sides)
+    crossable = (side for side in sides if segment[f"{side}_lane_mark_type"] == "DASHED_WHITE")
+    neighbours = (segment[f"{side}_neighbor_id"] for side in crossable)
+    return replace(
+        lane_between(*bounds, intersection=segment["is_intersection"]),
+        id=str(segment["id"]),
+        changes_to=tuple(str(name) for name in neighbours if name in ids),
+    )
+
+
+def _line(points: list[dict[str, float]]) -> Floats:
+    return np.array([(point["x"], point["y"]) for point in points])
 
 
 def _rig(log: Path) -> dict[str, Camera]:

@@ -13,7 +13,8 @@ from drivor_ros.planning.scores import COLLISION, COMFORT, DIRECTION, DRIVABLE_A
 from drivor_ros.settings.groups import Vehicle
 from drivor_ros.world.collisions import collision_scores, ttc_scores
 from drivor_ros.world.footprints import Footprints, place_footprints
-from drivor_ros.world.polygons import distance_along, in_any, pack
+from drivor_ros.world.polygons import in_any, pack
+from drivor_ros.world.polylines import distance_along
 from drivor_ros.world.scene import Road, Scene
 
 NO_ROAD = Road(*[pack([])] * 4)

@@ -3,9 +3,9 @@
 import math
 
 import numpy as np
-from numba import njit
 
 from drivor_ros.core.arrays import Floats
+from drivor_ros.core.compiled import compiled
 from drivor_ros.core.observation import POSE_COUNT
 from drivor_ros.world.motion import DT, HEADING, SPEED, STEERING, X, Y, move
 
@@ -45,7 +45,7 @@ def follow(poses: Floats, start: Floats, wheelbase: float, steps: int = STEPS) -
     return _follow(np.ascontiguousarray(poses), advances @ _SPEED_FIT.T, start, wheelbase, steps)
 
 
-@njit(cache=True)
+@compiled
 def _follow(poses: Floats, speeds: Floats, start: Floats, wheelbase: float, steps: int) -> Floats:
     states = np.empty((len(poses), steps + 1, 6))
     for n in range(len(poses)):
@@ -64,7 +64,7 @@ def _follow(poses: Floats, speeds: Floats, start: Floats, wheelbase: float, step
     return states
 
 
-@njit(cache=True)
+@compiled
 def _fit_curvatures(poses: Floats, speeds: Floats) -> Floats:
     """Least squares with a penalty on curvature's rate, by Thomas's tridiagonal algorithm."""
     coupling = 1e-2 / DT**2
@@ -82,7 +82,7 @@ def _fit_curvatures(poses: Floats, speeds: Floats) -> Floats:
     return solution
 
 
-@njit(cache=True)
+@compiled
 def _steer(
     state: Floats, pose: Floats, acceleration: float, curvatures: Floats, wheelbase: float
 ) -> float:
@@ -101,6 +101,6 @@ def _steer(
     return -weighted / (offset_gain**2 + 10 * angle_gain**2 + 1)
 
 
-@njit(cache=True)
+@compiled
 def _wrap(angle: float) -> float:
     return (angle + math.pi) % math.tau - math.pi

@@ -3,7 +3,6 @@
 from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from drivor_ros.bags.playback import find_topics, play
@@ -17,14 +16,19 @@ from drivor_ros.evaluation.truth.driven import DrivenPath
 from drivor_ros.evaluation.truth.scenes import Frame, SceneBuilder
 from drivor_ros.evaluation.truth.window import FrameCounter, Window
 from drivor_ros.inputs.capture import InputState
-from drivor_ros.inputs.channels import COMMAND_TYPE, IMAGE_TYPES, ODOMETRY, Channel, channels
-from drivor_ros.inputs.objects import OBJECT_TYPES
+from drivor_ros.inputs.channels import (
+    IMAGE_TYPES,
+    OBJECT_TYPES,
+    ODOMETRY,
+    Channel,
+    channels,
+)
 from drivor_ros.network.architecture import Architecture
 from drivor_ros.network.info import CheckpointInfo
 from drivor_ros.pipeline.pipeline import Pipeline
 from drivor_ros.pipeline.results import Job
 from drivor_ros.settings.schema import Settings
-from drivor_ros.world.map_files import read_map, read_map_message
+from drivor_ros.world.maps.files import read_map_text
 from drivor_ros.world.road_map import RoadMap
 from drivor_ros.world.tracks import Tracks
 
@@ -69,10 +73,9 @@ class Recording:
         for role in self.topics:
             self.pipeline.announce(role)
         road_map = self._find_map()
-        self.notes.update(road_map.warnings if road_map else ())
         driven = DrivenPath(play(bag, {ODOMETRY: self.topics[ODOMETRY]}), settings)
         self._scenes = SceneBuilder(
-            settings, self.pipeline.collector, driven, road_map, has_objects=bool(objects)
+            self.pipeline.collector, driven, road_map, has_objects=bool(objects)
         )
 
     def steps(self, window: Window, wanted: Callable[[int], bool] = _every_frame) -> Iterator[Step]:
@@ -83,7 +86,8 @@ class Recording:
         for role, message, now in play(self.bag, self.topics):
             if role == "objects":
                 self._scenes.add_objects(message)
-                continue
+                if not self._settings.objects.topic:  # those found by their type only score
+                    continue
             jobs, state = self.pipeline.receive(role, message, now), self.pipeline.state(now)
             completed = []
             if state.epoch != epoch:  # what follows is no future of the frames that wait
@@ -158,9 +162,10 @@ class Recording:
         return found[0] if found else None
 
     def _find_map(self) -> RoadMap | None:
-        settings = self._settings.map
-        if settings.file:
-            return read_map(Path(settings.file).expanduser(), settings.projection)
-        topic = find_topics(self.bag, [Channel("map", settings.topic, (COMMAND_TYPE,))]).get("map")
-        first = next(self.bag.messages([topic]), None) if topic else None
-        return read_map_message(first.content, first.topic) if first else None
+        """For scoring, a map on a topic serves the frames before its message too."""
+        if viewer := self.pipeline.collector.map.viewer:
+            return viewer.road_map
+        first = (
+            next(self.bag.messages([self.topics["map"]]), None) if "map" in self.topics else None
+        )
+        return read_map_text(first.content.data, self._settings.map.projection) if first else None

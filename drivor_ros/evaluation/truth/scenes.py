@@ -1,27 +1,28 @@
 """Builds the scene around each frame of a bag: the way driven, the objects and the map."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from drivor_ros.core.arrays import Floats
-from drivor_ros.core.geometry import flatten, planar, rigid, to_parent, xyz
-from drivor_ros.core.problems import Cause, Problem
-from drivor_ros.core.stamps import SECOND, stamp_of
+from drivor_ros.core.geometry import flatten, to_parent
+from drivor_ros.core.problems import Cause, Problem, Refusal
+from drivor_ros.core.stamps import frame_of, stamp_of
+from drivor_ros.errors import InputError
 from drivor_ros.evaluation.truth.driven import DrivenPath, Stretch
 from drivor_ros.inputs.channels import ODOMETRY
 from drivor_ros.inputs.collector import Collector
+from drivor_ros.inputs.object_feed import to_odometry
 from drivor_ros.inputs.objects import read_objects
 from drivor_ros.pipeline.results import Job
-from drivor_ros.settings.schema import Settings
 from drivor_ros.world.polygons import in_any
 from drivor_ros.world.road_map import RoadMap
 from drivor_ros.world.scene import Road, Scene
 from drivor_ros.world.tracks import Tracks
 
 FUTURE_TIMES = np.arange(1, 11) * 0.5  # [s]
-_TRANSFORM_AGE = 5 * SECOND
 _NEAR_THE_MAP = 10.0  # [m] further from it, nothing is scored against the map
 
 
@@ -43,53 +44,38 @@ class SceneBuilder:
 
     def __init__(
         self,
-        settings: Settings,
         collector: Collector,
         driven: DrivenPath,
         road_map: RoadMap | None,
         *,
         has_objects: bool,
     ) -> None:
-        self._settings, self._collector = settings, collector
+        self._collector = collector
         self._driven, self._map, self._has_objects = driven, road_map, has_objects
         self._unlinked_objects: Problem | None = None
         self.tracks = Tracks()
 
     def add_objects(self, message: Any) -> None:
-        if not self._collector.odometry.samples:
+        collector, stamp = self._collector, stamp_of(message)
+        if not collector.odometry.samples:
             return
-        latest, transforms = self._collector.odometry.samples[-1], self._collector.transforms
-        stamp, frame = stamp_of(message), message.header.frame_id
-        link = transforms.lookup(latest.frame, frame, stamp, _TRANSFORM_AGE)
-        mount = transforms.lookup(latest.child_frame, frame, stamp, max_age=0)
-        if mount is not None and frame != latest.frame:
-            # On the car: its interpolated pose is better than TF's latest.
-            if (stretch := self._stretch_at(stamp)) is None:
-                return
-            offset = rigid(np.eye(3), xyz(self._settings.odometry.offset))
-            link = planar(*stretch.poses(stamp, np.zeros(1))[0]) @ offset @ mount
-        if link is None:
-            detail = f"no transform links the objects' frame {frame} to {latest.frame}"
-            self._unlinked_objects = Problem(Cause.NO_TRANSFORM, detail)
-        else:
-            self._unlinked_objects = None
-            self.tracks.add(stamp, read_objects(message), link)
+        try:
+            link = to_odometry(frame_of(message), stamp, collector.transforms, collector.odometry)
+        except InputError as error:
+            self._unlinked_objects = Problem(Cause.NO_TRANSFORM, str(error))
+            return
+        self._unlinked_objects = None
+        self.tracks.add(stamp, read_objects(message), link)
 
     def begin(self, frame: Frame) -> None:
         """At its capture: notes where the frame lies."""
         if (capture := frame.job.capture) is None:
             return
         frame.stretch = self._stretch_at(capture.stamp)
-        if self._map is None:
-            return
-        own = capture.ego.frame
-        maps = self._settings.map.frame or own
-        link = self._collector.transforms.lookup(maps, own, capture.stamp, _TRANSFORM_AGE)
-        if link is None:
-            detail = f"no transform links the map's frame {maps} to {own}"
-            frame.job.warnings.append(Problem(Cause.NO_TRANSFORM, detail))
-        else:
-            frame.to_map = flatten(link)
+        with suppress(Refusal):  # of which the pipeline warns
+            frame.to_map = flatten(
+                self._collector.map.to_map(capture.ego.frame, capture.ego, capture.stamp)
+            )
 
     def complete(self, frame: Frame) -> None:
         """Once the objects of its next 5 s have been read."""

@@ -1,1 +1,1 @@
-"""One file for each rule. `planning/choice.py` lists them in order."""
+"""One file for each rule. `planning/rulebook.py` lists them in order."""

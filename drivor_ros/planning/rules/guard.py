@@ -1,18 +1,20 @@
 """Vetoes the candidates that no car could drive."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from drivor_ros.core.geometry import wrap
 from drivor_ros.core.observation import POSE_INTERVAL
 from drivor_ros.planning.context import Context
-from drivor_ros.planning.rules.rule import Ranking, Verdict, Veto
+from drivor_ros.planning.ranking import Ranking, Verdict, Veto
 from drivor_ros.planning.trajectory import SPEED_INTERVALS
 from drivor_ros.settings.schema import Settings
 
 _HEADING_NOISE = 0.1  # [rad] allowed in each step, even at rest
 
 
-def guard(ranking: Ranking, context: Context, settings: Settings) -> list[Verdict]:
+def guard(ranking: Ranking, context: Context, settings: Settings) -> Iterator[Verdict]:
     poses, limits = ranking.candidates, settings.guard
     steps = np.diff(poses, axis=1, prepend=0.0)  # (N, 8, 3), from the car's own pose on
     turns = wrap(steps[..., 2])
@@ -33,4 +35,5 @@ def guard(ranking: Ranking, context: Context, settings: Settings) -> list[Verdic
         "corners too hard": np.abs(forward * turns) / POSE_INTERVAL
         > limits.max_lateral_acceleration,
     }
-    return [Veto(reason, failed.any(axis=1)) for reason, failed in checks.items()]
+    for reason, failed in checks.items():
+        yield Veto(reason, failed.any(axis=1))

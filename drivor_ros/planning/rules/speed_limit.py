@@ -1,12 +1,15 @@
 """Keeps to `speed_limit`. A car that is too fast brakes gently."""
 
+from collections.abc import Iterator
+
+import numpy as np
+
 from drivor_ros.planning.context import Context
+from drivor_ros.planning.ranking import Ranking, Verdict
 from drivor_ros.planning.slowing import Bound
-from drivor_ros.planning.trajectory import Trajectory
 from drivor_ros.settings.schema import Settings
 
 
-def speed_limit(line: Trajectory, context: Context, settings: Settings) -> list[Bound]:
-    if line.speeds.max() <= settings.speed_limit:
-        return []
-    return [Bound("speed limit", speed=settings.speed_limit)]
+def speed_limit(ranking: Ranking, context: Context, settings: Settings) -> Iterator[Verdict]:
+    if ranking.proposed_speeds.max() > settings.speed_limit:
+        yield Bound("speed limit", top_speeds=np.array([settings.speed_limit]))

@@ -1,5 +1,7 @@
 """How far a plan departs from the one before it, and a preference for those that do not."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -7,7 +9,7 @@ from drivor_ros.core.arrays import Flags, Floats
 from drivor_ros.core.geometry import to_parent
 from drivor_ros.core.observation import POSE_COUNT, POSE_INTERVAL
 from drivor_ros.planning.context import Context, PreviousPlan
-from drivor_ros.planning.rules.rule import Cost, Ranking, Verdict
+from drivor_ros.planning.ranking import Cost, Ranking, Verdict
 from drivor_ros.planning.scores import COLLISION, DIRECTION, DRIVABLE_AREA, TTC
 from drivor_ros.settings.schema import Settings
 
@@ -20,12 +22,12 @@ _SPEED_COST = 0.3  # [m² for each m/s] of a change in speed, were comfort the o
 _TIMES = np.arange(POSE_COUNT + 1) * POSE_INTERVAL
 
 
-def steadiness(ranking: Ranking, context: Context, settings: Settings) -> list[Verdict]:
+def steadiness(ranking: Ranking, context: Context, settings: Settings) -> Iterator[Verdict]:
     previous, weights = context.previous, settings.weights
     if previous is None or not settings.steadiness:
-        return []
+        return
     if np.linalg.norm(previous.poses[0, :2]) < _PULLING_AWAY * POSE_INTERVAL:
-        return []
+        return
     offsets = _offsets(ranking.candidates, previous)
     # Squared, so that small corrections are made at once rather than saved up for one leap.
     costs = np.square(offsets.imag).max(axis=-1)
@@ -35,7 +37,7 @@ def steadiness(ranking: Ranking, context: Context, settings: Settings) -> list[V
         speed_changes = np.abs(offsets.real[:, 2] - offsets.real[:, 0]) / (2 * POSE_INTERVAL)
         comfort = weights.comfort / (weights.ttc + weights.progress + weights.comfort)
         costs += _SPEED_COST * comfort * speed_changes
-    return [Cost("steadiness", np.where(_as_safe(ranking), settings.steadiness * costs, np.inf))]
+    yield Cost("steadiness", np.where(_as_safe(ranking), settings.steadiness * costs, np.inf))
 
 
 def _as_safe(ranking: Ranking) -> Flags:

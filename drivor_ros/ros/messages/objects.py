@@ -1,4 +1,4 @@
-"""`vision_msgs/Detection3DArray`."""
+"""Objects, as `vision_msgs/Detection3DArray` or `drivor_ros/Objects`."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 
 from drivor_ros.core.arrays import Floats
+from drivor_ros.inputs.channels import OBJECTS_TYPE
 from drivor_ros.ros.messages.basic import Types, header, poses, vector
+from drivor_ros.world.prediction import Kind
 
 
 def detections(
@@ -36,3 +38,28 @@ def detections(
     )
     found = list(map(detection, names, classes, centres, boxes[:, 3:]))
     return types("vision_msgs/msg/Detection3DArray")(header=head, detections=found)
+
+
+def tracked_objects(
+    types: Types,
+    stamp: int,
+    frame: str,
+    names: Sequence[str],
+    kinds: Sequence[Kind],
+    boxes: Floats,
+    velocities: Floats | None = None,
+) -> Any:
+    """`drivor_ros/Objects`. `boxes` are as above, and `velocities` (N, 2) along x and y."""
+    centres = poses(types, np.eye(4), boxes[:, :3]) if len(boxes) else []
+    found = [
+        types("drivor_ros/msg/Object")(
+            id=names[index],
+            kind=int(kinds[index]),
+            pose=centre,
+            size=vector(types, *boxes[index, 3:]),
+            has_velocity=velocities is not None,
+            velocity=vector(types) if velocities is None else vector(types, *velocities[index]),
+        )
+        for index, centre in enumerate(centres)
+    ]
+    return types(OBJECTS_TYPE)(header=header(types, stamp, frame), objects=found)

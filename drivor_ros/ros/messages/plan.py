@@ -8,8 +8,7 @@ import numpy as np
 
 from drivor_ros.core.stamps import nanoseconds
 from drivor_ros.pipeline.results import Decision, Withdrawal
-from drivor_ros.planning.plan import Plan
-from drivor_ros.planning.slowing import Slowing
+from drivor_ros.planning.plan import Plan, Remark, Slowing
 from drivor_ros.ros.messages.basic import Types, header, pose, poses, vector
 
 PATH_TYPE = "nav_msgs/msg/Path"
@@ -35,13 +34,21 @@ def plan_message(
     capture, plan = decision.capture, decision.plan
     candidate, timing = types("drivor_ros/msg/Candidate"), types("drivor_ros/msg/Timing")
     axes = plan.candidates.transpose(0, 2, 1)
-    rows = zip(axes, plan.sub_scores, plan.totals.tolist(), plan.faults, strict=True)
+    rows = zip(axes, plan.sub_scores, plan.totals.tolist(), plan.faults, plan.remarks, strict=True)
     return types(PLAN_TYPE)(
         header=header(types, capture.stamp, capture.ego.frame),
         origin=pose(types, capture.ego.pose),
         candidates=[
-            candidate(x=x, y=y, heading=heading, sub_scores=scores, total=total, discarded=fault)
-            for (x, y, heading), scores, total, fault in rows
+            candidate(
+                x=x,
+                y=y,
+                heading=heading,
+                sub_scores=scores,
+                total=total,
+                discarded=fault,
+                **remark._asdict(),
+            )
+            for (x, y, heading), scores, total, fault, remark in rows
         ],
         selected=-1 if decision.withheld else plan.selected,
         withdrawn=str(decision.withheld or ""),
@@ -70,7 +77,7 @@ def read_plan(message: Any) -> Plan | None:
     if message.selected < 0:
         return None
     slowing = None
-    if getattr(message, "slowed_by", ""):  # which a plan recorded by 0.1.0 lacks
+    if getattr(message, "slowed_by", ""):  # a plan recorded by 0.1.0 has no such field, nor remarks
         timing = np.array(message.distances), np.array(message.speeds)
         slowing = Slowing(message.slowed_by, *timing, message.stop_distance)
     return Plan(
@@ -78,6 +85,10 @@ def read_plan(message: Any) -> Plan | None:
         candidates=np.array([np.column_stack([c.x, c.y, c.heading]) for c in message.candidates]),
         last_is_searched=message.last_is_searched,
         faults=[candidate.discarded for candidate in message.candidates],
+        remarks=[
+            Remark._make(getattr(candidate, name, "") for name in Remark._fields)
+            for candidate in message.candidates
+        ],
         sub_scores=np.array([candidate.sub_scores for candidate in message.candidates]),
         totals=np.array([candidate.total for candidate in message.candidates]),
         style=message.style,

@@ -19,6 +19,7 @@ from drivor_ros.inputs.channels import (
     TF_TYPES,
 )
 from drivor_ros.ros.messages.basic import Types, header, pose, poses, quaternions, vector
+from drivor_ros.world.polylines import with_headings
 
 
 def raw_image(types: Types, stamp: int, frame: str, image: Image) -> Any:
@@ -82,12 +83,11 @@ def odometry(
     )
 
 
-def route(types: Types, stamp: int, frame: str, line: Floats) -> Any:
+def route(types: Types, stamp: int, frame: str, line: Floats, height: float = 0.0) -> Any:
     """`line` is (N, 2)."""
-    tangents = np.gradient(line, axis=0)
-    planar = np.column_stack([line, np.arctan2(tangents[:, 1], tangents[:, 0])])
+    planar, ground = with_headings(line), rigid(np.eye(3), (0, 0, height))
     stamped, head = types("geometry_msgs/msg/PoseStamped"), header(types, stamp, frame)
-    placed = [stamped(header=head, pose=where) for where in poses(types, np.eye(4), planar)]
+    placed = [stamped(header=head, pose=where) for where in poses(types, ground, planar)]
     return types(ROUTE_TYPE)(header=head, poses=placed)
 
 

@@ -1,0 +1,49 @@
+"""The context of a choice, from a capture and the inputs as they are when the network is done."""
+
+from dataclasses import replace
+
+from drivor_ros.core.geometry import flatten, to_local
+from drivor_ros.core.stamps import SECOND
+from drivor_ros.inputs.capture import Capture, InputState
+from drivor_ros.pipeline.results import Decision
+from drivor_ros.planning.context import Context, Memory, previous_plan
+
+
+def context_of(capture: Capture, state: InputState, earlier: Decision | None) -> Context:
+    """`earlier` is the last decision of the same epoch. The memory is still that one's."""
+    ego, pose = capture.ego, flatten(capture.ego.pose)
+    objects, previous, memory = None, None, Memory()
+    if state.objects:
+        age = (capture.stamp - state.objects.stamp) / SECOND
+        objects = state.objects.prediction.seen_from(pose, age)
+    if earlier and earlier.context:
+        plan, memory = earlier.plan, earlier.context.memory
+        previous = previous_plan(
+            plan.candidates[plan.selected],
+            then=flatten(earlier.capture.ego.pose),
+            now=pose,
+            elapsed=(capture.stamp - earlier.capture.stamp) / SECOND,
+            weights=plan.weights,
+        )
+    context = Context(
+        speed=ego.velocity[0],
+        acceleration=ego.acceleration[0],
+        yaw_rate=ego.yaw_rate,
+        previous=previous,
+        delay=max((state.now - capture.stamp) / SECOND, 0.0),
+        to_the_goal=capture.to_the_goal,
+        route=capture.route.ahead if capture.route else None,
+        objects=objects,
+        map=capture.map,
+        signals=state.signals,
+        memory=memory,
+    )
+    return with_stop_lines(context, capture, state)
+
+
+def with_stop_lines(context: Context, capture: Capture, state: InputState) -> Context:
+    """As they are now, which may be after the capture."""
+    lines = state.stop_lines.poses
+    return replace(
+        context, stop_lines=None if lines is None else to_local(flatten(capture.ego.pose), lines)
+    )

@@ -1,0 +1,1 @@
+"""Map files: GeoJSON and Lanelet2."""
