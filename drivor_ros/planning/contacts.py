@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from drivor_ros.core.arrays import Flags, Floats
 from drivor_ros.core.compiled import compiled, inlined
-from drivor_ros.planning.lines import Body, car_at, is_within, place_cars
+from drivor_ros.planning.lines import Body, car_at, is_within, place_cars, placed_car
 from drivor_ros.planning.obstacles import STANDING, Obstacles, obstacle_at
 from drivor_ros.planning.slowing import Timing
 from drivor_ros.planning.trajectory import STEP, TIME_COUNT
@@ -44,11 +44,11 @@ def first_contacts(
             other = obstacle_at(obstacles, m, k * STEP)
             if not is_within(extents, k, other, room):
                 continue
-            for i, n in enumerate(candidates):
+            for i in range(len(candidates)):
+                n = candidates[i]
                 if is_excused[i] or k >= steps[n]:
                     continue
-                x, y, cos, sin = cars[k, i, 0], cars[k, i, 1], cars[k, i, 2], cars[k, i, 3]
-                car = x, y, cos, sin, body.half_length, body.half_width
+                car = placed_car(cars, k, i, body)
                 if separation(car, other) >= room:
                     continue
                 # As for the scorer, one that runs into the car from behind is at fault itself.

@@ -131,6 +131,12 @@ def place_cars(
 
 
 @inlined
+def placed_car(cars: Floats, k: int, i: int, body: Body) -> Box:
+    x, y, cos, sin = cars[k, i, 0], cars[k, i, 1], cars[k, i, 2], cars[k, i, 3]
+    return x, y, cos, sin, body.half_length, body.half_width
+
+
+@inlined
 def is_within(extents: Floats, k: int, other: Box, room: float) -> bool:
     """False if it is surely further than `room` from all the cars."""
     along_x, along_y = _half_extents(other)

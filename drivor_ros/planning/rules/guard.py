@@ -36,4 +36,5 @@ def guard(ranking: Ranking, context: Context, settings: Settings) -> Iterator[Ve
         > limits.max_lateral_acceleration,
     }
     for reason, failed in checks.items():
-        yield Veto(reason, failed.any(axis=1))
+        if failed.any():
+            yield Veto(reason, failed.any(axis=1))

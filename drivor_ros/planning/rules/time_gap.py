@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from drivor_ros.core.arrays import Floats
 from drivor_ros.core.compiled import compiled, inlined
 from drivor_ros.planning.context import Context
-from drivor_ros.planning.lines import Body, car_at, is_within, place_cars
+from drivor_ros.planning.lines import Body, car_at, is_within, place_cars, placed_car
 from drivor_ros.planning.obstacles import STANDING, Obstacles, names_of, obstacle_at
 from drivor_ros.planning.ranking import Conflict, Ranking, Verdict
 from drivor_ros.planning.slowing import FIRM, GENTLE, Bound, braking_distance
@@ -64,19 +64,23 @@ def _leads(
     """
     count, last = len(lines), samples.shape[1] - 1
     leads, gaps, speeds = np.full(count, -1), np.full(count, np.inf), np.zeros(count)
-    _, extents = place_cars(lines, samples, np.arange(count), body)
+    cars, extents = place_cars(lines, samples, np.arange(count), body)
     for m in range(len(obstacles.rooms)):
         other, room = obstacle_at(obstacles, m, 0.0), obstacles.rooms[m]
-        near = [k for k in range(last + 1) if is_within(extents, k, other, room + _SLACK)]
-        for n in range(count if near else 0):
-            rests_at = gaps[n] + speeds[n] ** 2 / (2 * GENTLE)
-            start, end = samples[n, max(near[0] - 1, 0)], samples[n, min(near[-1] + 1, last)]
-            gap = _first_touch(lines[n], start, min(end, rests_at), other, room, body)
-            if gap == math.inf:
-                continue
-            speed = _speed_ahead(car_at(lines[n], gap, body), other, room, obstacles.velocities[m])
-            if gap + speed**2 / (2 * GENTLE) < rests_at:
-                leads[n], gaps[n], speeds[n] = m, gap, speed
+        for k in range(last + 1):
+            for n in range(count if is_within(extents, k, other, room + _SLACK) else 0):
+                start, end = samples[n, max(k - 1, 0)], samples[n, min(k + 1, last)]
+                rests_at = gaps[n] + speeds[n] ** 2 / (2 * GENTLE)
+                is_settled = start >= rests_at or leads[n] == m
+                if is_settled or separation(placed_car(cars, k, n, body), other) > room + _SLACK:
+                    continue
+                gap = _first_touch(lines[n], start, end, other, room, body)
+                if gap == math.inf:
+                    continue
+                car = car_at(lines[n], gap, body)
+                speed = _speed_ahead(car, other, room, obstacles.velocities[m])
+                if gap + speed**2 / (2 * GENTLE) < rests_at:
+                    leads[n], gaps[n], speeds[n] = m, gap, speed
     return leads, gaps, speeds
 
 
