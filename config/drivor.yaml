@@ -215,6 +215,10 @@
       # Show where the network looked. It runs the encoder a second time (live)
       attention: false
     autoware:
+      # Naming the topic that Autoware's controller follows hands it the wheel
+      trajectory_topic: "~/trajectory"
+      # Autoware's VelocityLimit; the lower of it and speed_limit holds. Optional
+      speed_limit_topic: ""
       # Deceleration of a withdrawal's trajectory [m/s²]
       braking: 2.5
     follower:

@@ -19,7 +19,10 @@ from launch_ros.actions import Node
 CONFIG = Path(get_package_share_directory("drivor_ros")) / "config"
 ARGUMENTS = {
     "checkpoint": ("", "A file or a name; by default the config's, or nav1"),
-    "config": (str(CONFIG / "drivor.yaml"), "A parameter file"),
+    "config": (str(CONFIG / "drivor.yaml"), "A parameter file, or a preset such as autoware"),
+    "map": ("", "A Lanelet2 or GeoJSON file; by default the config's"),
+    "vehicle_model": ("", "Autoware's name for the vehicle, whose size is then taken"),
+    "trajectory_topic": ("", "Autoware's, such as /planning/trajectory: this hands it the wheel"),
     "style": ("", "A driving style; by default the config's, or the checkpoint's"),
     "namespace": ("", "For the node and its relative topics"),
     "bag": ("", "A bag to replay in lock-step; implies use_sim_time"),
@@ -46,6 +49,14 @@ def display_file(outer, namespace, actions):
     return str(file)
 
 
+def vehicle_info(model):
+    """The file from which Autoware's own launch files take it."""
+    if not model:
+        return []
+    folder = Path(get_package_share_directory(f"{model}_description"))
+    return [str(folder / "config" / "vehicle_info.param.yaml")]
+
+
 def start(context):
     given = context.launch_configurations
     demo, actions = given["demo"].lower() == "true", []
@@ -60,19 +71,25 @@ def start(context):
     timed = {**shared, "parameters": [{"use_sim_time": True}] if simulated else []}
     drivor = {"package": "drivor_ros", "executable": "drivor"}
     options = [
-        f"--{name}={given[name]}" for name in ("config", "checkpoint", "style") if given[name]
+        f"--{name}={given[name]}"
+        for name in ("config", "checkpoint", "style", "map")
+        if given[name]
     ]
-    planner = dict(timed)
-    if demo:
-        # `rig.as_trained` lets it drive without tf2_msgs too.
-        own_rig = {"rig.as_trained": given["checkpoint"] == "demo"}
-        planner["parameters"] = [{"use_sim_time": True, "objects.topic": "objects", **own_rig}]
-    actions.append(Node(**drivor, **planner, arguments=["node", *options], on_exit=Shutdown()))
+    both = [*timed["parameters"], *vehicle_info(given["vehicle_model"])]
+    own = {}
+    if given["trajectory_topic"]:
+        own["autoware.trajectory_topic"] = given["trajectory_topic"]
+    if demo:  # `rig.as_trained` lets it drive without tf2_msgs too
+        own |= {"objects.topic": "objects", "rig.as_trained": given["checkpoint"] == "demo"}
+    # Inside a vehicle's launch file, the planner's end must not be that of the controller too.
+    ending = Shutdown() if demo or given["bag"] else []
+    planner = {"parameters": [*both, own] if own else both, "on_exit": ending}
+    actions.append(Node(**drivor, **shared, **planner, arguments=["node", *options]))
     if follow := given["follow"].lower() == "true":
         words = ["follow", f"--config={given['config']}"] if given["config"] else ["follow"]
         # When the launch ends, it first brakes the car to rest.
         patience = {"sigterm_timeout": "20", "sigkill_timeout": "5"}
-        actions.append(Node(**drivor, **timed, **patience, arguments=words))
+        actions.append(Node(**drivor, **shared, **patience, parameters=both, arguments=words))
     if demo:
         episodes = ["sim", "node", "--seeds=200000:300000", "--seconds=40"]
         if follow:

@@ -2,6 +2,7 @@
 
 _VISION, _AUTOWARE = "vision_msgs/msg/", "autoware_perception_msgs/msg/"
 _PLANNING = "autoware_planning_msgs/msg/"
+_INTERNAL = "autoware_internal_planning_msgs/msg/"
 _OBJECT = (
     "unique_identifier_msgs/UUID object_id; float32 existence_probability; "
     "ObjectClassification[] classification; {}ObjectKinematics kinematics; Shape shape"
@@ -57,6 +58,20 @@ EXTRA_DEFINITIONS = {
         "std_msgs/Header header; geometry_msgs/Pose start_pose; geometry_msgs/Pose goal_pose; "
         "LaneletSegment[] segments; unique_identifier_msgs/UUID uuid; bool allow_modification"
     ),
+    _PLANNING + "TrajectoryPoint": (
+        "builtin_interfaces/Duration time_from_start; geometry_msgs/Pose pose; "
+        "float32 longitudinal_velocity_mps; float32 lateral_velocity_mps; "
+        "float32 acceleration_mps2; float32 heading_rate_rps; float32 front_wheel_angle_rad; "
+        "float32 rear_wheel_angle_rad"
+    ),
+    _PLANNING + "Trajectory": "std_msgs/Header header; TrajectoryPoint[] points",
+    _INTERNAL + "VelocityLimitConstraints": (
+        "float32 max_acceleration; float32 min_acceleration; float32 max_jerk; float32 min_jerk"
+    ),
+    _INTERNAL + "VelocityLimit": (
+        "builtin_interfaces/Time stamp; float32 max_velocity; bool use_constraints; "
+        "VelocityLimitConstraints constraints; string sender"
+    ),
     # Our own inputs too, since a pip install has no message files.
     "drivor_ros/msg/Object": (
         "string id; uint8 kind; geometry_msgs/Pose pose; geometry_msgs/Vector3 size; "
@@ -73,3 +88,12 @@ EXTRA_DEFINITIONS = {
         "builtin_interfaces/Time timestamp; string frame_id; uint8[] data; string format"
     ),
 }
+
+# As these were before they gained a field. A bag without definitions may hold either.
+EARLIER_DEFINITIONS = {
+    _AUTOWARE + "TrafficLightGroup": "int64 traffic_light_group_id; TrafficLightElement[] elements",
+    _INTERNAL + "VelocityLimitConstraints": (
+        "float32 min_acceleration; float32 max_jerk; float32 min_jerk"
+    ),
+}
+WITH_EARLIER_LAYOUTS = (_AUTOWARE + "TrafficLightGroupArray", _INTERNAL + "VelocityLimit")

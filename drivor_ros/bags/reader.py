@@ -4,7 +4,7 @@ import heapq
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import lru_cache
 from operator import attrgetter
 from pathlib import Path
@@ -14,9 +14,10 @@ from rosbags.typesys import Stores, get_types_from_idl, get_types_from_msg, get_
 from rosbags.typesys.store import Typestore
 
 from drivor_ros.bags.compression import zstd
+from drivor_ros.bags.definitions import WITH_EARLIER_LAYOUTS
 from drivor_ros.bags.salvage import SCANNERS, Topic
 from drivor_ros.bags.storage import StorageFile
-from drivor_ros.bags.types import standard_types
+from drivor_ros.bags.types import earlier_types, standard_types
 from drivor_ros.core.stamps import SECOND
 from drivor_ros.errors import BagError, first_line
 
@@ -147,8 +148,10 @@ class Bag:
             try:
                 if not file.is_ros1 and data.startswith(_ZSTD_SIGNATURE):
                     data = zstd.ZstdDecompressor().decompress(data, _MAX_MESSAGE)
-                decode = store.deserialize_ros1 if file.is_ros1 else store.deserialize_cdr
-                content = decode(data, topic.type)
+                if file.is_ros1:
+                    content = store.deserialize_ros1(data, topic.type)
+                else:
+                    content = _from_cdr(data, topic, store)
             except Exception:  # damaged bytes can make the generated decoders raise anything
                 self._undecodable.add(topic.name)
                 continue
@@ -165,6 +168,14 @@ class Bag:
                 f"{first_line(error)}"
             ) from error
         return store
+
+
+def _from_cdr(data: bytes, topic: Topic, store: Typestore) -> Any:
+    if topic.definition or topic.type not in WITH_EARLIER_LAYOUTS:
+        return store.deserialize_cdr(data, topic.type)
+    with suppress(Exception):  # data in the earlier layout ends too soon for today's
+        return store.deserialize_cdr(data, topic.type)
+    return earlier_types().deserialize_cdr(data, topic.type)
 
 
 def _is_a_later_split(files: Sequence[Path]) -> bool:

@@ -29,7 +29,7 @@ _CLOCK_STEP = SECOND // 50
 _LONGEST_GAP = 2 * SECOND  # a longer silence in the bag is skipped
 _SETTLE = 0.005  # [s] lets the node take earlier topics first: DDS keeps no order between them
 _MATCH_TIMEOUT = 20.0  # [s]
-_LATCHED = ("tf_static", "map", "route", "goal", "stop_lines")
+_LATCHED = ("tf_static", "map", "route", "goal", "stop_lines", "speed_limit")
 
 
 class Replay:

@@ -9,7 +9,7 @@ from rosbags.interfaces import Nodetype
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
 
-from drivor_ros.bags.definitions import EXTRA_DEFINITIONS
+from drivor_ros.bags.definitions import EARLIER_DEFINITIONS, EXTRA_DEFINITIONS
 
 _DTYPES = {"byte": "uint8", "char": "uint8"}
 
@@ -17,8 +17,17 @@ _DTYPES = {"byte": "uint8", "char": "uint8"}
 @cache
 def standard_types() -> Typestore:
     """Jazzy's, and those of other packages that are read from bags without definitions."""
+    return _store_with(EXTRA_DEFINITIONS)
+
+
+@cache
+def earlier_types() -> Typestore:
+    return _store_with(EXTRA_DEFINITIONS | EARLIER_DEFINITIONS)
+
+
+def _store_with(definitions: dict[str, str]) -> Typestore:
     store = get_typestore(Stores.ROS2_JAZZY)
-    for name, fields in EXTRA_DEFINITIONS.items():
+    for name, fields in definitions.items():
         store.register(get_types_from_msg(fields.replace("; ", "\n"), name))
     return store
 

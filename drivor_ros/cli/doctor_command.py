@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("bag", nargs="?", type=options.path, help="without one, the live graph")
     options.add_config(parser)
+    options.add_map(parser)
     parser.add_argument("--checkpoint", help="whose cameras to compare with (default: nav1)")
     parser.add_argument("--duration", type=options.positive, default=4.0, help="to examine [s]")
     parser.add_argument(

@@ -19,7 +19,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--start", type=float, default=0.0, help="[s] from the first frame")
     parser.add_argument("--end", type=options.positive, default=math.inf, help="[s] likewise")
     parser.add_argument("--rate", type=options.positive, default=math.inf, help="at most [Hz]")
-    parser.add_argument("--map", help="GeoJSON or Lanelet2, in place of the config's map.file")
+    options.add_map(parser)
     parser.add_argument("--require", action="append", default=[], help="such as 'ade<1.5'")
     parser.add_argument("--ray", metavar="ADDRESS", help="spread the bags over this Ray cluster")
     parser.add_argument(
@@ -38,9 +38,7 @@ def run(arguments: Namespace) -> int:
     if (arguments.batch or 1) > _MAX_BATCH:
         raise InputError(f"--batch may be at most {_MAX_BATCH}")
     requirements = [Requirement.parse(text) for text in arguments.require]
-    settings = options.settings(arguments).updated(
-        {"map.file": arguments.map} if arguments.map else {}
-    )
+    settings = options.settings(arguments)
     window = Window(arguments.start, arguments.end, arguments.rate)
     summary = evaluate(
         arguments.bags, arguments.out, settings, window, arguments.ray, arguments.batch

@@ -7,6 +7,7 @@ from drivor_ros.cli import options
 
 def add_arguments(parser: ArgumentParser) -> None:
     options.add_network(parser, is_the_node=True)
+    options.add_map(parser)
 
 
 def run(arguments: Namespace) -> None:

@@ -34,9 +34,15 @@ def count(text: str) -> int:
 
 
 def add_config(parser: ArgumentParser, *, is_the_node: bool = False) -> None:
-    parser.add_argument("--config", type=path, help="a parameter file, as for the node")
+    parser.add_argument(
+        "--config", type=path, help="a parameter file, or a preset such as autoware"
+    )
     if not is_the_node:
         parser.add_argument("--node", help="whose parameters to take from it, such as /car/drivor")
+
+
+def add_map(parser: ArgumentParser) -> None:
+    parser.add_argument("--map", type=path, help="GeoJSON or Lanelet2, in place of `map.file`")
 
 
 def add_network(
@@ -52,6 +58,8 @@ def add_network(
 def given_options(arguments: Namespace) -> dict[str, Any]:
     """The settings that are given as options."""
     options = {name: getattr(arguments, name, None) for name in _NETWORK_OPTIONS}
+    if map_file := getattr(arguments, "map", None):
+        options["map.file"] = str(map_file.absolute())
     return {name: value for name, value in options.items() if value is not None}
 
 

@@ -213,6 +213,7 @@ class Cause(Enum):
         "Map not placed",
         "No path is published until TF links it to the odometry. Check `map.frame`.",
     )
+    BAD_SPEED_LIMIT = (Severity.ERROR, "Speed limit refused", "Publish one of 0 m/s or more.")
     BAD_OBJECTS = (
         Severity.ERROR,
         "Objects refused",
@@ -262,6 +263,11 @@ class Cause(Enum):
         Severity.ERROR,
         "Emergency braking",
         "The rules vetoed every candidate, so the plan brakes hard along the least bad. Take over.",
+    )
+    TRAJECTORY_TAKEN = (
+        Severity.ERROR,
+        "Another planner publishes the trajectory",
+        "None is published until that has stopped; `ros2 topic info -v` names it.",
     )
     NO_SIGNALS = (
         Severity.WARN,

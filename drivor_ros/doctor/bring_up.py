@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from drivor_ros.core.problems import Cause, Problem
+from drivor_ros.doctor.autoware import autoware_settings
 from drivor_ros.doctor.examine import Examination, examine
 from drivor_ros.doctor.guess import colour_cameras, guess_settings
 from drivor_ros.doctor.measure import measure
@@ -26,7 +27,8 @@ def bring_up(
     survey: Survey, settings: Settings, checkpoint: CheckpointInfo, *, has_config: bool
 ) -> Findings:
     """A config is examined as it is. Without one, the settings that were found are."""
-    changes = guess_settings(survey, settings, checkpoint.rig)
+    changes = autoware_settings(survey, settings)
+    changes |= guess_settings(survey, settings.updated(changes), checkpoint.rig)
     topics, _ = match_topics(survey, settings.updated(changes), checkpoint.cameras)
     changes |= measure(survey, settings.updated(changes), topics)
     _note_the_cameras(survey, topics, checkpoint.cameras)

@@ -48,7 +48,8 @@ def guess_settings(survey: Survey, settings: Settings, rig: Mapping[str, Camera]
     # Following the wrong one of these is worse than having none, so they are only named.
     for role, kinds in _ONLY_NAMED.items():
         found = [t for t in survey.topics(kinds) if is_input(t, survey.types[t])]
-        if role not in topics and found:
+        is_switched_off = role != "objects" and role not in missing
+        if role not in topics and found and not is_switched_off:
             survey.notes.append(
                 f"If {' or '.join(found)} holds the {role}, set `{role}.topic` to it"
             )

@@ -20,6 +20,7 @@ INPUT_TYPES = {
     channels.LANELET_ROUTE_TYPE,
     *channels.OBJECT_TYPES,
     *channels.SIGNAL_TYPES,
+    *channels.SPEED_LIMIT_TYPES,
 }
 _MAX_BYTES = 1 << 30  # of images held
 _MAX_ODOMETRY = 15_000  # messages of each topic: five minutes at 50 Hz

@@ -51,4 +51,10 @@ class InputState:
     stop_lines: PlacedLines
     objects: KnownObjects | None
     signals: Mapping[str, Lamps] | None  # None without a topic
-    world_problem: Problem | None  # with the objects, the map or the stop lines: no plan may stand
+    external_limit: float  # [m/s]
+    world_problem: Problem | None  # with an input of the rules; then no plan may stand
+
+    @property
+    def orders(self) -> tuple[int, float]:
+        """It changes with what must act at once, without waiting for a frame."""
+        return self.stop_lines.version, self.external_limit

@@ -28,6 +28,9 @@ OBJECT_TYPES = (
         for kind in ("Tracked", "Predicted")
     ),
 )
+SPEED_LIMIT_TYPES = tuple(
+    f"{package}_planning_msgs/msg/VelocityLimit" for package in ("autoware_internal", "tier4")
+)
 SIGNAL_TYPES = (SIGNALS_TYPE, "autoware_perception_msgs/msg/TrafficLightGroupArray")
 STOP_LINES_TYPE = "geometry_msgs/msg/PoseArray"
 COMMAND_TYPE = "std_msgs/msg/String"
@@ -66,6 +69,7 @@ def channels(settings: Settings, cameras: Sequence[str]) -> list[Channel]:
         Channel("goal", settings.goal.topic, (GOAL_TYPE,)),
         Channel("signals", settings.signals.topic, SIGNAL_TYPES),
         Channel("stop_lines", settings.stop_lines.topic, (STOP_LINES_TYPE,)),
+        Channel("speed_limit", settings.autoware.speed_limit_topic, SPEED_LIMIT_TYPES),
         Channel("command", settings.command.topic, (COMMAND_TYPE,)),
         Channel("acceleration", settings.acceleration.topic, (ACCELERATION_TYPE,)),
         *(

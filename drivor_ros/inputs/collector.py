@@ -13,6 +13,7 @@ from drivor_ros.inputs.capture import Capture, InputState
 from drivor_ros.inputs.channels import INFO_SUFFIX, ODOMETRY
 from drivor_ros.inputs.checks.swapped import check_frames, check_names
 from drivor_ros.inputs.ego import LEAST_HISTORY, EgoState, ego_state
+from drivor_ros.inputs.external_limit import ExternalLimit
 from drivor_ros.inputs.health import StreamHealth
 from drivor_ros.inputs.intent import Intent
 from drivor_ros.inputs.locating import view_of_the_map
@@ -47,6 +48,7 @@ class Collector:
         self._routes = Routes(self.map)
         self.intent = Intent(settings, self.transforms, self._routes)
         self._signals = Signals()
+        self._limit = ExternalLimit()
         self._stop_lines = StopLines(self.transforms)
         self.acceleration = MeasuredAcceleration(settings)
         self.epoch = 0  # counts jumps in time and place, each of which voids all earlier plans
@@ -82,6 +84,8 @@ class Collector:
             self.map.add(message)
         elif role == "objects":
             self.objects.add(message, now)
+        elif role == "speed_limit":
+            self._limit = ExternalLimit.of(message)
         elif role == "signals":
             self._signals.add(message, now - age)
         elif role == "stop_lines":
@@ -105,6 +109,12 @@ class Collector:
     def state(self, now: int) -> InputState:
         samples = self.odometry.samples
         stop_lines = self._stop_lines.placed(samples[-1] if samples else None)
+        problems = (
+            self.objects.problem(now),
+            self.map.problem,
+            stop_lines.problem,
+            self._limit.problem,
+        )
         return InputState(
             now=now,
             stamps={name: health.stamp or 0 for name, health in self.health.items()},
@@ -116,7 +126,8 @@ class Collector:
             stop_lines=stop_lines,
             objects=self.objects.known,
             signals=self._signals.known(now),
-            world_problem=self.objects.problem(now) or self.map.problem or stop_lines.problem,
+            external_limit=self._limit.speed,
+            world_problem=next(filter(None, problems), None),
         )
 
     def warnings(self, now: int) -> list[Problem]:

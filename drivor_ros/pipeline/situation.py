@@ -38,12 +38,12 @@ def context_of(capture: Capture, state: InputState, earlier: Decision | None) ->
         signals=state.signals,
         memory=memory,
     )
-    return with_stop_lines(context, capture, state)
+    return with_orders(context, capture, state)
 
 
-def with_stop_lines(context: Context, capture: Capture, state: InputState) -> Context:
-    """As they are now, which may be after the capture."""
+def with_orders(context: Context, capture: Capture, state: InputState) -> Context:
+    """With the stop lines and the external limit as they are now, after the capture."""
     lines = state.stop_lines.poses
-    return replace(
-        context, stop_lines=None if lines is None else to_local(flatten(capture.ego.pose), lines)
-    )
+    if lines is not None:
+        lines = to_local(flatten(capture.ego.pose), lines)
+    return replace(context, stop_lines=lines, external_limit=state.external_limit)

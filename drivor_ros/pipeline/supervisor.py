@@ -8,7 +8,7 @@ from drivor_ros.core.problems import Cause, Problem, Refusal
 from drivor_ros.core.stamps import SECOND, nanoseconds
 from drivor_ros.inputs.capture import Capture, InputState
 from drivor_ros.pipeline.results import Decision, Publication, Withdrawal
-from drivor_ros.pipeline.situation import context_of, with_stop_lines
+from drivor_ros.pipeline.situation import context_of, with_orders
 from drivor_ros.planning.choice import choose
 from drivor_ros.planning.crawl import CrawlWatch
 from drivor_ros.planning.memory import remember
@@ -47,7 +47,7 @@ class Supervisor:
         self.dropped: Counter[Cause] = Counter()
         self._latest: Decision | None = None  # whether or not it still stands
         self._proposals: Proposals | None = None  # that the latest was chosen from
-        self._lines_version = 0  # of the stop lines that the latest was chosen with
+        self._orders: object = None  # that the latest was chosen with
         self._failure: Problem | None = None  # the last one since the latest plan
         self._crawl_watch = CrawlWatch(settings.guard)
         self._crawl: Problem | None = None
@@ -74,7 +74,7 @@ class Supervisor:
         context = context_of(capture, state, earlier)
         elapsed = context.previous.elapsed if context.previous else 0.0
         context = remember(proposals, context, elapsed, self.settings)
-        self._lines_version = state.stop_lines.version
+        self._orders = state.orders
         plan = choose(proposals, context, self.settings)
         self._crawl = self._crawl_watch.update(plan, capture.stamp)
         self._proposals, self._failure = proposals, None
@@ -97,10 +97,10 @@ class Supervisor:
         return Withdrawal.of(last, problem, state) if last else None
 
     def review(self, state: InputState) -> Publication | None:
-        """Withdraws a plan that has been overtaken, and chooses again for new stop lines."""
+        """Withdraws a plan that has been overtaken, and chooses again for new orders."""
         if withdrawal := self._withdraw_if_overtaken(state):
             return withdrawal
-        if state.stop_lines.version != self._lines_version:
+        if state.orders != self._orders:
             return self._choose_again(state)
         return None
 
@@ -120,10 +120,10 @@ class Supervisor:
         return self._withdraw_if_overtaken(state) or self._choose_again(state)
 
     def _choose_again(self, state: InputState) -> Publication | None:
-        standing, self._lines_version = self.standing, state.stop_lines.version
+        standing, self._orders = self.standing, state.orders
         if standing is None or standing.context is None or self._proposals is None:
             return None
-        context = with_stop_lines(standing.context, standing.capture, state)
+        context = with_orders(standing.context, standing.capture, state)
         try:
             plan = choose(self._proposals, context, self.settings)
         except Refusal as refusal:

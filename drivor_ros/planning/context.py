@@ -1,5 +1,6 @@
 """What the choice knows besides the network's output."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -45,6 +46,7 @@ class Context:
     delay: float = 0.0  # [s] from the capture until the plan is out
     to_the_goal: float | None = None  # [m] along the route; negative once past it
     stop_lines: Floats | None = None  # (K, 3) facing the way of travel
+    external_limit: float = math.inf  # [m/s]
     route: Floats | None = None  # (K, 3) its next few hundred metres
     objects: Prediction | None = None
     map: MapView | None = None

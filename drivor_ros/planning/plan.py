@@ -62,9 +62,14 @@ class Plan:
         return self.collision_likely or self.is_emergency
 
     @cached_property
+    def proposed(self) -> Trajectory:
+        """The selected candidate, before any rule slowed it."""
+        return densify(self.candidates[self.selected], self.speed)
+
+    @cached_property
     def trajectory(self) -> Trajectory:
         """The selected candidate, as it is to be driven."""
-        free = densify(self.candidates[self.selected], self.speed)
+        free = self.proposed
         if self.slowing is None:
             return free
         poses = interpolate(free.poses, free.distances, self.slowing.distances)

@@ -1,5 +1,6 @@
 """A timed line at 0.1 s."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from drivor_ros.core.arrays import Floats
 from drivor_ros.core.observation import POSE_COUNT, POSE_INTERVAL
-from drivor_ros.world.polylines import distances_of
+from drivor_ros.world.polylines import distances_of, interpolate
 
 STEP = 0.1  # [s]
 # [s] between the mean speeds of a candidate's steps, from the car's present speed on. A step's
@@ -16,13 +17,14 @@ SPEED_INTERVALS = POSE_INTERVAL * np.array([0.5] + [1.0] * (POSE_COUNT - 1))
 TIMES = np.arange(round(POSE_COUNT * POSE_INTERVAL / STEP) + 1) * STEP
 TIME_COUNT = len(TIMES)
 AT_REST = 1e-6  # [m/s]
+_MOST_STEPS = 200
 
 
 @dataclass(frozen=True)
 class Trajectory:
     """In the rear-axle frame at the capture time. It never reverses."""
 
-    times: Floats  # (41,) [s]
+    times: Floats  # (41,) [s]; a withdrawal's braking has as many as it takes
     poses: Floats  # (41, 3): x [m], y [m], heading [rad]
     speeds: Floats  # (41,) [m/s]
     accelerations: Floats  # (41,) [m/s²] the speed's rate of change
@@ -39,20 +41,20 @@ class Trajectory:
         return self.poses[every::every]
 
 
-def brake_along(path: Trajectory, elapsed: float, deceleration: float) -> Trajectory:
-    """The same poses, braking from `elapsed` [s] on; harder where the path would end too soon."""
-    distances = path.distances
-    start, speed = (float(np.interp(elapsed, path.times, v)) for v in (distances, path.speeds))
-    deceleration = max(deceleration, speed**2 / (2 * max(distances[-1] - start, 1e-3)))
-    squared = speed**2 - 2 * deceleration * np.maximum(distances - start, 0)
-    speeds = np.minimum(np.sqrt(np.maximum(squared, 0)), path.speeds)
-    ahead = distances >= start
-    speeds[ahead] = np.minimum.accumulate(speeds[ahead])
-    speeds[-1] = 0.0
-    lengths, mean_speeds = np.diff(distances), (speeds[1:] + speeds[:-1]) / 2
-    durations = np.where(mean_speeds > 0.05, lengths / np.maximum(mean_speeds, 0.05), STEP)
-    durations = np.maximum(durations, STEP / 10)
-    accelerations = np.append(np.diff(speeds) / durations, 0.0)
-    yaw_rates = path.yaw_rates * speeds / np.maximum(path.speeds, AT_REST)
-    times = np.append(0.0, np.cumsum(durations))
-    return Trajectory(times, path.poses, speeds, accelerations, yaw_rates)
+def brake_along(path: Trajectory, begun: float, now: float, deceleration: float) -> Trajectory:
+    """From `now` on, for a car that has braked since `begun`; both are times [s] of `path`.
+
+    It brakes harder where the path would end too soon, and its times start at 0 again.
+    """
+    start, speed = (float(np.interp(begun, path.times, v)) for v in (path.distances, path.speeds))
+    # The path may come to rest and go on later, and braking must not pass that place.
+    rests = (path.times >= begun) & (path.speeds <= AT_REST)
+    end = path.distances[rests.argmax() if rests.any() else -1]
+    deceleration = max(deceleration, speed**2 / (2 * max(end - start, 1e-3)))
+    left = max(speed / deceleration - (now - begun), 0.0)  # [s]
+    times = np.linspace(0, max(left, STEP), min(math.ceil(left / STEP), _MOST_STEPS) + 2)
+    speeds = deceleration * np.maximum(left - times, 0)
+    distances = start + (speed**2 - speeds**2) / (2 * deceleration)
+    poses = interpolate(path.poses, path.distances, distances)
+    accelerations = np.where(speeds > 0, -deceleration, 0.0)
+    return Trajectory(times, poses, speeds, accelerations, np.gradient(poses[:, 2], times))

@@ -39,7 +39,7 @@ class PlanningLoop:
         self._node = node
         self._engine = engine
         self._pipeline = Pipeline(settings, engine.checkpoint.info)
-        self._outputs = Outputs(node, engine)
+        self._outputs = Outputs(node, engine, settings)
         self._latest: _Queued | None = None  # that made a plan
         self._latencies: deque[tuple[float, float]] = deque(maxlen=1000)
         self._active = time.monotonic()
@@ -48,7 +48,12 @@ class PlanningLoop:
         self._worker = Worker("inference", self._infer)
         wanted = channels(settings, engine.checkpoint.info.cameras)
         self.subscriptions = Subscriptions(node, wanted, self._receive, self._pipeline.announce)
+        self.discover()
+
+    def discover(self) -> None:
+        """Looks at who else is on the graph."""
         self.subscriptions.refresh()
+        self._outputs.trajectory.look_for_rivals()
 
     def change_settings(self, settings: Settings) -> None:
         self._publish(self._pipeline.change_settings(settings, self._state()))
@@ -61,6 +66,7 @@ class PlanningLoop:
         if hang := self._hang():
             self._publish(self._pipeline.withdraw(hang, self._state()))
         self._publish(self._pipeline.review(self._state()))
+        self._outputs.trajectory.go_on_braking(self._now(), self._pipeline.settings)
 
     def close(self) -> bool:
         """Withdraw the plan. False if the network is still running."""
@@ -73,7 +79,8 @@ class PlanningLoop:
     def status(self) -> Status:
         supervisor = self._pipeline.supervisor
         if decision := supervisor.drivable:
-            return planning_status(decision, supervisor.doubts())
+            rival = self._outputs.trajectory.problem
+            return planning_status(decision, supervisor.doubts() + ([rival] if rival else []))
         state = self._state()
         required = *state.stamps, "objects"
         mistyped = (p for role, p in self.subscriptions.problems.items() if role in required)

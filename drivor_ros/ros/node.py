@@ -73,7 +73,7 @@ class DrivorNode(Node):
 
     def _discover(self) -> None:
         if self._loop:
-            self._loop.subscriptions.refresh()
+            self._loop.discover()
 
     def _rerank(self) -> None:
         if self._loop:

@@ -8,12 +8,9 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile
 
-from drivor_ros.core.stamps import SECOND
 from drivor_ros.inputs.channels import COMPRESSED_TYPE
 from drivor_ros.network.engine import Engine
 from drivor_ros.pipeline.results import Decision, Job, Withdrawal
-from drivor_ros.planning.trajectory import brake_along
-from drivor_ros.ros.messages.autoware import TRAJECTORY_TYPE, trajectory_message
 from drivor_ros.ros.messages.basic import header
 from drivor_ros.ros.messages.markers import MARKERS_TYPE, cleared_markers, markers_message
 from drivor_ros.ros.messages.plan import (
@@ -26,6 +23,7 @@ from drivor_ros.ros.messages.plan import (
 )
 from drivor_ros.ros.messages.sensors import encode_jpeg, jpeg_image, route
 from drivor_ros.ros.pictures import camera_view
+from drivor_ros.ros.trajectory_output import TrajectoryOutput
 from drivor_ros.ros.types import is_installed, ros_type
 from drivor_ros.ros.worker import Worker
 from drivor_ros.settings.schema import Settings
@@ -35,7 +33,7 @@ PLANNED = "planned"
 
 
 class Outputs:
-    def __init__(self, node: Node, engine: Engine) -> None:
+    def __init__(self, node: Node, engine: Engine, settings: Settings) -> None:
         def publisher(kind: str, topic: str, depth: int = 10) -> Any:
             return (
                 node.create_publisher(ros_type(kind), topic, depth) if is_installed(kind) else None
@@ -45,7 +43,7 @@ class Outputs:
         self._engine, self._checkpoint = engine, engine.checkpoint
         self._path = publisher(PATH_TYPE, "~/path")
         self._plan = publisher(PLAN_TYPE, "~/plan")
-        self._trajectory = publisher(TRAJECTORY_TYPE, "~/trajectory")
+        self.trajectory = TrajectoryOutput(node, settings)
         self._markers = publisher(MARKERS_TYPE, "~/markers", 2)
         self._view = publisher(COMPRESSED_TYPE, "~/view/compressed", 2)
         latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
@@ -63,14 +61,7 @@ class Outputs:
         if decision.withheld:
             return
         self._path.publish(path_message(ros_type, decision))
-        if _wanted(self._trajectory):
-            capture, trajectory = decision.capture, decision.plan.trajectory
-            ego, wheelbase = capture.ego, settings.vehicle.wheelbase
-            self._trajectory.publish(
-                trajectory_message(
-                    ros_type, trajectory, ego.pose, capture.stamp, ego.frame, wheelbase
-                )
-            )
+        self.trajectory.publish(decision, settings)
 
     def publish_route(self, decision: Decision) -> None:
         """When it changes. An empty path says that there is none any more."""
@@ -98,14 +89,7 @@ class Outputs:
         last, stamp = withdrawal.last, withdrawal.stamp
         if not last.withheld:
             self._path.publish(withdrawn_path(ros_type, stamp, withdrawal.frame))
-        if self._trajectory and not last.withheld:
-            elapsed, wheelbase = (stamp - last.capture.stamp) / SECOND, settings.vehicle.wheelbase
-            braking = brake_along(last.plan.trajectory, elapsed, settings.autoware.braking)
-            self._trajectory.publish(
-                trajectory_message(
-                    ros_type, braking, withdrawal.origin, stamp, withdrawal.frame, wheelbase
-                )
-            )
+            self.trajectory.withdraw(withdrawal, settings)
         if self._plan:
             self._plan.publish(withdrawn_plan(ros_type, withdrawal))
         self._draw(self._markers, partial(cleared_markers, ros_type, last, stamp))

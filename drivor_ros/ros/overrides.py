@@ -6,7 +6,7 @@ from itertools import pairwise
 from rclpy.node import Node
 
 from drivor_ros.settings.file import read_config
-from drivor_ros.settings.sources import Source
+from drivor_ros.settings.sources import Source, is_foreign
 
 
 def ros_sources(node: Node, arguments: Sequence[str]) -> list[Source]:
@@ -15,6 +15,10 @@ def ros_sources(node: Node, arguments: Sequence[str]) -> list[Source]:
     The values are ROS's. It forgets their order, which decides between a style and weights.
     """
     values = {name: given.value for name, given in node.get_parameters_by_prefix("").items()}
+    # A launch file may give every node in it parameters that are meant for some of them.
+    if foreign := sorted(filter(is_foreign, values)):
+        node.get_logger().info(f"Not settings of this node, so ignored: {', '.join(foreign)}")
+    values = {name: value for name, value in values.items() if name not in foreign}
     groups: list[set[str]] = [set()]  # of names: each section of a file, and each run of -p
     for flag, word in pairwise(arguments):
         if flag == "--params-file":

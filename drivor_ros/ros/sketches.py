@@ -10,7 +10,6 @@ from drivor_ros.core.geometry import extended, planar, to_local, to_parent, tran
 from drivor_ros.pipeline.results import Decision
 from drivor_ros.planning.context import Context
 from drivor_ros.planning.plan import Plan
-from drivor_ros.planning.spline import densify
 from drivor_ros.ros.pictures import ALARM_COLOUR
 from drivor_ros.settings.groups import Vehicle
 from drivor_ros.world.map_view import MapView
@@ -49,7 +48,7 @@ def wall_pose(plan: Plan, front: float) -> Floats | None:
     """(3,) where a rule stops the bumper."""
     if plan.slowing is None or plan.slowing.stop == math.inf:
         return None
-    line, stop = densify(plan.candidates[plan.selected], plan.speed), plan.slowing.stop
+    line, stop = plan.proposed, plan.slowing.stop
     beyond = max(stop, 1.0)
     distances = np.append(line.distances, line.distances[-1] + beyond)
     axle = interpolate(extended(line.poses, beyond), distances, stop)

@@ -65,12 +65,12 @@ def qos_for(offer: Offer) -> QoSProfile:
     )
 
 
-def _check_topic(channel: Channel) -> None:
+def check_topic(topic: str, role: str) -> None:
     try:
-        validate_topic_name(channel.topic)
+        validate_topic_name(topic)
     except InvalidTopicNameException as error:
         reason = str(error).splitlines()[0].rstrip(":")
-        raise SettingsError(f"'{channel.topic}', for {channel.role}: {reason}") from None
+        raise SettingsError(f"'{topic}', for {role}: {reason}") from None
 
 
 class Subscriptions:
@@ -82,7 +82,7 @@ class Subscriptions:
         on_publisher: Callable[[str], None],
     ) -> None:
         for channel in channels:
-            _check_topic(channel)
+            check_topic(channel.topic, channel.role)
         self._node = node
         self._channels = channels
         self._on_publisher = on_publisher

@@ -7,13 +7,14 @@ from typing import Any
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
-from drivor_ros.core.files import atomic_write
+from drivor_ros.core.files import atomic_write, shipped_config
 from drivor_ros.errors import SettingsError
 from drivor_ros.settings.nodes import applying_to, described_node
 from drivor_ros.settings.schema import Settings
 from drivor_ros.settings.section import nest
 from drivor_ros.settings.sources import FORMAT_VERSION, Source
 
+PRESETS = ("autoware", "autoware_carla", "argoverse", "nuscenes")  # in config/
 _MAX_SIZE = 1 << 20  # [bytes]
 _MAX_LIST = 16
 _MAX_ENTRIES = 100_000  # aliases can make a small file expand without end
@@ -23,7 +24,7 @@ def read_config(
     path: str | Path, node: str | None = None, *, may_be_empty: bool = False
 ) -> list[Source]:
     """The sections that apply to `node`, a full name; by default, to the node that it describes."""
-    path = Path(path).expanduser()
+    path = shipped_config(f"{path}.yaml") if str(path) in PRESETS else Path(path).expanduser()
     try:
         sections = _read_sections(path)
         node = "/" + node.strip("/") if node else described_node(sections)

@@ -178,6 +178,12 @@ class ViewSettings(Section):
 
 
 class AutowareSettings(Section):
+    trajectory_topic: str = setting(
+        "~/trajectory", "Naming the topic that Autoware's controller follows hands it the wheel"
+    )
+    speed_limit_topic: str = setting(
+        "", "Autoware's `VelocityLimit`; the lower of it and `speed_limit` holds. Optional"
+    )
     braking: float = setting(2.5, "Deceleration of a withdrawal's trajectory", "m/s²", (0.5, 10))
 
 

@@ -70,7 +70,7 @@ class World:
         dx, dy = track.position(along + reach, 0) - self.state[:2]
         bearing = math.atan2(dy, dx) - self.state[HEADING]
         steering = math.atan(2 * VEHICLE.wheelbase * math.sin(bearing) / math.hypot(dx, dy))
-        self._steer(float(acceleration), steering)
+        self.drive_with(float(acceleration), steering)
 
     def drive_along(self, path: Floats | None, age: float = 0.0) -> None:
         """Follow poses (41, 3) that began `age` seconds ago, with NAVSIM's controller."""
@@ -91,7 +91,7 @@ class World:
         steering = (
             math.atan(VEHICLE.wheelbase * yaw_rate / speed) if speed > 0 else self.state[STEERING]
         )
-        self._steer(float(acceleration), steering)
+        self.drive_with(float(acceleration), steering)
 
     def failure(self) -> str:
         """'collision' (at fault, by the scorer's rule), 'off road' or ''."""
@@ -140,7 +140,7 @@ class World:
         self.state[SPEED] *= random.uniform(1, 1.2)
         self.state[STEERING] *= random.uniform(0.3, 1.2)
 
-    def _steer(self, acceleration: float, steering: float) -> None:
+    def drive_with(self, acceleration: float, steering: float) -> None:
         rate = np.clip((steering - self.state[STEERING]) / 0.15, -0.9, 0.9)
         move(self.state, acceleration, float(rate), VEHICLE.wheelbase)
         self._advance()

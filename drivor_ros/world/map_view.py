@@ -22,6 +22,7 @@ _LANE_REACH = 5.5  # [m] to the centre of the next lane, from the far side of th
 _ALONG_IT = math.radians(45)
 _OTHER_LANE = 1.8  # [m] between the centres of two lanes, at least
 _OWN_SIDE, _OTHER_SIDE = 6.0, 2.5  # [m] a gate's reach to a side on which there is no other way
+_OVERLAP = 0.1  # [m] so that no candidate slips between two gates
 _BEHIND = 10.0  # [m] of the rear axle, gates are of no more interest
 
 
@@ -145,7 +146,7 @@ def _reach(gate: Gate, others: list[Way], widest: float) -> tuple[float, float]:
         seen = to_local(gate.pose, other.poses)
         ahead, aside, _ = seen[np.hypot(seen[:, 0], seen[:, 1]).argmin()]
         if abs(ahead) < 1 and _OTHER_LANE < aside < _OWN_SIDE:
-            left = aside / 2 + 0.1
+            left = min(left, aside / 2 + _OVERLAP)
         elif abs(ahead) < 1 and _OTHER_LANE < -aside < _OWN_SIDE:
-            right = -aside / 2 + 0.1
+            right = min(right, -aside / 2 + _OVERLAP)
     return left, right

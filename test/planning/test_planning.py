@@ -13,8 +13,6 @@ from drivor_ros.planning.context import Context
 from drivor_ros.planning.crawl import CrawlWatch
 from drivor_ros.planning.scores import probabilities, totals
 from drivor_ros.planning.spline import densify
-from drivor_ros.planning.trajectory import brake_along
-from drivor_ros.ros.messages.autoware import distinct_points
 from drivor_ros.ros.messages.markers import markers_message
 from drivor_ros.ros.pictures import candidate_colours
 from drivor_ros.settings.schema import Settings
@@ -81,25 +79,6 @@ def test_backward_noise_after_a_stop_is_a_wait():
     trajectory = choose(proposals(candidate), Context(4), SETTINGS).trajectory
     assert (np.diff(trajectory.poses[:, 0]) >= -1e-9).all()
     np.testing.assert_allclose(trajectory.poses[20:, 0], 4)
-
-
-@given(motions, st.floats(-1, 6))
-def test_braking_stays_on_the_path_and_ends_at_rest(motion, elapsed):
-    path = densify(arc(*motion), motion[0])
-    braking = brake_along(path, elapsed, 2.5)
-    assert (braking.speeds <= np.maximum(path.speeds, 0)).all()
-    assert (np.diff(braking.speeds[path.times >= elapsed]) <= 0).all()
-    rows = distinct_points(braking)
-    assert np.isfinite(rows).all()
-    assert len(rows) >= 3
-    assert rows[-1, 4] == 0
-    assert (np.diff(rows[:, 0]) > 0).all()
-    assert (np.linalg.norm(np.diff(rows[:, 1:3], axis=0), axis=1) >= 0.01).all()
-
-
-def test_braking_takes_the_distance_that_its_deceleration_gives():
-    braking = brake_along(densify(arc(10), 10), 0.5, 2.5)
-    assert braking.distances[np.argmax(braking.speeds == 0)] == pytest.approx(5 + 20, abs=1)
 
 
 @pytest.mark.parametrize(

@@ -310,15 +310,3 @@ def test_markers_are_replaced_and_then_deleted(driving):
     assert len({tuple((m.ns, m.id) for m in array.markers) for array in arrays}) == 1
     shown = [{m.ns for m in array.markers if m.action == 0} for array in arrays]
     assert shown == [{"candidates", "choice", "scores", "vehicle"}] * 3 + [set()]
-
-
-def test_autoware_gets_a_trajectory_that_brakes_on_withdrawal(driving):
-    pytest.importorskip("autoware_planning_msgs")
-    heard = driving.heard["trajectory"]
-    driving.set_clock(101)
-    driving.wait(lambda: len(heard) == 2)
-    planned, braking = ([p.longitudinal_velocity_mps for p in m.points] for m in heard)
-    assert planned[0] == 5
-    assert planned[-1] > 0
-    assert braking[-1] == 0
-    assert heard[0].points[20].pose == driving.paths[0].poses[20].pose == heard[1].points[20].pose

@@ -11,7 +11,7 @@ from drivor_ros.core.observation import CAMERAS
 from drivor_ros.core.stamps import nanoseconds
 from drivor_ros.pipeline.configuration import load_settings
 from drivor_ros.ros.messages import sensors
-from drivor_ros.settings.file import write_config
+from drivor_ros.settings.file import read_config, write_config
 from support import ROOT
 from support.drives import Motion, calibration, drive, picture, save_bag
 from support.faults import messages
@@ -148,8 +148,8 @@ def test_a_mirrored_kit_is_not_swapped(doctor, shared, tmp_path):
     assert result.settings.cameras.right.topic == topics["CAM_FRONT_RIGHT"]
     assert f"left out: {topics['CAM_BACK_LEFT']}, {topics['CAM_BACK_RIGHT']}." in result.out
 
-    mountings = {"cameras.left.rpy_degrees": "0 0 55", "cameras.right.rpy_degrees": "0 0 -55"}
-    write_config(tmp_path / "mine.yaml", result.settings.updated(mountings).flat(), "")
+    [preset] = read_config("autoware_carla")
+    write_config(tmp_path / "mine.yaml", {n: v for n, v in preset.items() if "cameras" in n}, "")
     result = doctor(bag, "--config", tmp_path / "mine.yaml")
     assert result.code == 0, result.out
 

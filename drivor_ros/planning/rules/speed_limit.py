@@ -1,4 +1,4 @@
-"""Keeps to `speed_limit`. A car that is too fast brakes gently."""
+"""Keeps to `speed_limit`, and to Autoware's. A car that is too fast brakes gently."""
 
 from collections.abc import Iterator
 
@@ -11,5 +11,6 @@ from drivor_ros.settings.schema import Settings
 
 
 def speed_limit(ranking: Ranking, context: Context, settings: Settings) -> Iterator[Verdict]:
-    if ranking.proposed_speeds.max() > settings.speed_limit:
-        yield Bound("speed limit", top_speeds=np.array([settings.speed_limit]))
+    limit = min(settings.speed_limit, context.external_limit)
+    if ranking.proposed_speeds.max() > limit:
+        yield Bound("speed limit", top_speeds=np.array([limit]))

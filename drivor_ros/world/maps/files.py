@@ -7,6 +7,7 @@ from pathlib import Path
 from drivor_ros.errors import InputError, first_line
 from drivor_ros.world.maps.geojson import parse_geojson
 from drivor_ros.world.maps.lanelet2 import parse_lanelet2
+from drivor_ros.world.maps.projector_info import projection_beside
 from drivor_ros.world.road_map import RoadMap
 
 _MAX_SIZE = 1 << 30  # [bytes]
@@ -16,7 +17,7 @@ def read_map(path: Path, projection: str = "") -> RoadMap:
     if path.stat().st_size > _MAX_SIZE:
         raise InputError(f"{path} is over 1 GB; cut the map down to the drive")
     parse = parse_lanelet2 if path.suffix.lower() in (".osm", ".xml") else parse_geojson
-    return _checked(parse, path.read_bytes(), projection, str(path))
+    return _checked(parse, path.read_bytes(), projection or projection_beside(path), str(path))
 
 
 @lru_cache(maxsize=1)  # a map is often published again and again
