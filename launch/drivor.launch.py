@@ -42,9 +42,7 @@ def display_file(outer, namespace, actions):
         return str(CONFIG / "drivor.rviz")
     folder = TemporaryDirectory(prefix="drivor-")
     actions.append(RegisterEventHandler(OnShutdown(on_shutdown=lambda *_: folder.cleanup())))
-    text = (
-        (CONFIG / "drivor.rviz").read_text().replace("Value: /drivor/", f"Value: {prefix}/drivor/")
-    )
+    text = (CONFIG / "drivor.rviz").read_text().replace("Value: /", f"Value: {prefix}/")
     (file := Path(folder.name, "drivor.rviz")).write_text(text)
     return str(file)
 

@@ -15,11 +15,14 @@ from hypothesis import strategies as st
 
 from drivor_ros.bags.reader import Bag, storage_files
 from drivor_ros.core.camera import read_rig
+from drivor_ros.core.observation import Command
 from drivor_ros.errors import DrivorError
 from drivor_ros.inputs.camera_info import read_info_file
 from drivor_ros.network.checkpoint import load_checkpoint
 from drivor_ros.pipeline.configuration import load_settings
+from drivor_ros.world.map_view import MapViewer
 from drivor_ros.world.maps.files import read_map
+from drivor_ros.world.routing import line_to_goal
 from support import ROOT
 from support.bag_forms import FORMS
 from support.drives import drive, save_bag
@@ -42,6 +45,24 @@ distortion_model: plumb_bob
 distortion_coefficients: {rows: 1, cols: 5, data: [-0.1, 0.01, 0, 0, 0]}
 projection_matrix: {rows: 3, cols: 4, data: [480, 0, 320, 0, 0, 480, 240, 0, 0, 0, 1, 0]}
 """
+MANUALS_MAP = (ROOT / "docs/maps.md").read_text().split("```json")[1].split("```")[0]
+CORNERS = {1: (0, 2), 2: (50, 2), 3: (0, -2), 4: (50, -2)}
+OSM_WITH_CONTROLS = "".join(
+    [
+        "<osm>",
+        *(
+            f'<node id="{n}"><tag k="local_x" v="{x}"/><tag k="local_y" v="{y}"/></node>'
+            for n, (x, y) in CORNERS.items()
+        ),
+        *(f'<way id="{a}{b}"><nd ref="{a}"/><nd ref="{b}"/></way>' for a, b in ("12", "34", "24")),
+        '<relation id="5"><member role="left" ref="12"/><member role="right" ref="34"/>',
+        '<member role="regulatory_element" ref="6"/><tag k="type" v="lanelet"/>',
+        '<tag k="speed_limit" v="30"/><tag k="turn_direction" v="left"/></relation>',
+        '<relation id="6"><member role="ref_line" ref="24"/><member role="yield" ref="5"/>',
+        '<tag k="type" v="regulatory_element"/><tag k="subtype" v="right_of_way"/>',
+        "</relation></osm>",
+    ]
+)
 WORDS = [
     *(b"", b"0", b"-1", b"1e999", b"9" * 400, b"NaN", b".inf", b"null", b"true", b"[]", b"{}"),
     *(b"[[]]", b'""', b'"x"', b"*a", b"&a", b"!!set", b"!!binary", b"? [a]", b"2001-13-45"),
@@ -52,6 +73,11 @@ WORDS = [
 def use_map(path):
     road_map = read_map(path, "utm")
     road_map.road(np.zeros(2), np.array([(0.0, 2, 0), (5, 2, 0)]), reach=np.inf)
+    viewer = MapViewer(road_map)
+    for ahead in viewer.view(np.array([1.0, 1, 0]), Command.LEFT, None).gates:
+        _ = ahead.gate.approaches
+    with suppress(DrivorError):
+        line_to_goal(viewer.graph, np.array([1.0, 1, 0]), np.array([30.0, 1, 0]))
 
 
 def use_rig(path):
@@ -70,6 +96,8 @@ TEXTS = {
     "map.geojson": (json.dumps(GEOJSON).encode(), use_map),
     "front.yaml": (CALIBRATION.encode(), read_info_file),
     "map.osm": (OSM.encode(), use_map),
+    "controls.geojson": (MANUALS_MAP.encode(), use_map),
+    "controls.osm": (OSM_WITH_CONTROLS.encode(), use_map),
 }
 
 

@@ -44,7 +44,7 @@ class Collector:
         self._cameras = cameras
         self.health = {name: StreamHealth() for name in (*cameras, ODOMETRY)}
         self.transforms = TransformTree()
-        self.map = MapFeed(settings.map, self.transforms)
+        self.map = MapFeed(settings, self.transforms)
         self._routes = Routes(self.map)
         self.intent = Intent(settings, self.transforms, self._routes)
         self._signals = Signals()

@@ -59,11 +59,12 @@ def obstacle_at(obstacles: Obstacles, m: int, time: float) -> Box:
     places, place = obstacles.places, (time + obstacles.age) / INTERVAL
     k = min(max(int(place), 0), places.shape[1] - 2)
     share = place - k
+    turned = min(max(share, 0.0), 1.0)  # beyond its prediction, it goes straight on
     return (
         places[m, k, 0] + share * (places[m, k + 1, 0] - places[m, k, 0]),
         places[m, k, 1] + share * (places[m, k + 1, 1] - places[m, k, 1]),
-        places[m, k, 2] + share * (places[m, k + 1, 2] - places[m, k, 2]),
-        places[m, k, 3] + share * (places[m, k + 1, 3] - places[m, k, 3]),
+        places[m, k, 2] + turned * (places[m, k + 1, 2] - places[m, k, 2]),
+        places[m, k, 3] + turned * (places[m, k + 1, 3] - places[m, k, 3]),
         obstacles.halves[m, 0],
         obstacles.halves[m, 1],
     )

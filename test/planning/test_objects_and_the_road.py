@@ -115,3 +115,13 @@ def test_the_benchmark_is_busy_and_its_second_map_ten_times_as_large():
     result = measure_rules(5)
     assert result["tenfold_map"]["lanes"] >= 10 * result["map"]["lanes"]
     assert result["slowed"] > 0.5
+
+
+@given(st.floats(1e3, 3e38), st.integers(0, 2))
+def test_a_candidate_of_any_size_is_only_vetoed(size, axis):
+    wild = arc(8)
+    wild[3:, axis] = size
+    context = Context(8, to_the_goal=40.0, objects=cars((28, 0, 0)), map=strip(3))
+    plan = choose(proposals(wild, arc(8), logits=[BETTER, GOOD]), context, SETTINGS)
+    assert plan.selected == 1 or axis == 2  # a heading may be whole turns
+    assert np.isfinite(plan.trajectory.poses).all()

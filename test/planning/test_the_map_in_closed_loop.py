@@ -78,6 +78,12 @@ def test_a_goal_that_cannot_be_reached_is_refused_by_name(goal, words):
     assert drive.go_to(*STRAIGHT_ON).run(0.1).decision
 
 
+def test_a_goal_in_the_cars_own_frame_needs_no_tf():
+    drive = Drive((20, EASTBOUND, 0))
+    drive.send("goal", goal_message(30, 0.5, 0, frame="base_link"))
+    assert drive.run(3).decision.capture.route.route.points[-1] == pytest.approx((50, EASTBOUND))
+
+
 def test_without_a_map_a_goal_only_warns():
     drive = Drive((20, EASTBOUND, 0), road_map=None).go_to(*STRAIGHT_ON).run(0.2)
     assert drive.decision

@@ -34,6 +34,7 @@ def time_gap(ranking: Ranking, context: Context, settings: Settings) -> Iterator
     # A stop beyond a candidate's end may bound its speed already.
     needed = braking_distance(max(context.speed, 0.0), GENTLE, reserve) + _STANDOFF
     reaches = np.maximum(distances[:, -1] + _STANDOFF, needed)
+    reaches[ranking.merits == -np.inf] = 0.0  # what the guard has vetoed may be of any length
     # The cars at two samples overlap, so that nothing lies between them unseen.
     count = min(math.ceil(reaches.max() / (1.5 * ranking.body.half_length)) + 1, _MOST_SAMPLES)
     samples = np.outer(reaches, np.linspace(0, 1, count))
