@@ -80,7 +80,7 @@ def start(context):
     if demo:  # `rig.as_trained` lets it drive without tf2_msgs too
         own |= {"objects.topic": "objects", "rig.as_trained": given["checkpoint"] == "demo"}
     # Inside a vehicle's launch file, the planner's end must not be that of the controller too.
-    ending = Shutdown() if demo or given["bag"] else []
+    ending = Shutdown() if demo or given["bag"] else None
     planner = {"parameters": [*both, own] if own else both, "on_exit": ending}
     actions.append(Node(**drivor, **shared, **planner, arguments=["node", *options]))
     if follow := given["follow"].lower() == "true":
@@ -95,7 +95,7 @@ def start(context):
         actions.append(Node(**drivor, **shared, arguments=episodes, on_exit=Shutdown()))
     if given["bag"]:
         # With RViz open, the last plan stays up to be looked at and re-ranked.
-        ending = [] if given["rviz"].lower() == "true" else Shutdown()
+        ending = None if given["rviz"].lower() == "true" else Shutdown()
         actions.append(Node(**drivor, **shared, arguments=["replay", given["bag"]], on_exit=ending))
     if given["rviz"].lower() == "true":
         display = ["-d", display_file(given.get("ros_namespace", ""), given["namespace"], actions)]

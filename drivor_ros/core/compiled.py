@@ -37,5 +37,6 @@ def _folder(users_folder: str) -> str:
     """Named by the sources: numba misses a change to what a function calls in another file."""
     package, digest = Path(__file__).parents[1], hashlib.sha256()
     for file in sorted(file for name in _SOURCES for file in (package / name).rglob("*.py")):
-        digest.update(file.read_bytes())
+        if file.is_file():  # colcon keeps its links to files that have since been removed
+            digest.update(file.read_bytes())
     return str(Path(users_folder or cache_dir() / "numba", digest.hexdigest()[:16]))

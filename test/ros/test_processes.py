@@ -110,6 +110,26 @@ def test_the_launch_file_replays_a_bag(car, tiny, tmp_path):
     assert car.plans[0].style == "navsim_v1"
 
 
+def test_killing_the_planner_leaves_a_parent_launch_running(car, tiny, tmp_path):
+    pytest.importorskip("launch_xml")
+    (parent := tmp_path / "parent.launch.xml").write_text(
+        f"""<launch>
+          <set_parameter name="wheel_base" value="2.79"/>
+          <set_parameter name="wheel_radius" value="0.383"/>
+          <executable cmd="sleep 100"/>
+          <include file="{ROOT}/launch/drivor.launch.py"/>
+        </launch>"""
+    )
+    words = f"checkpoint:={tiny}", f"namespace:={car.namespace}"
+    with process("ros2", "launch", parent, *words) as launch:
+        car.says("No input yet")
+        assert car.get("vehicle.wheelbase").double_value == 2.79
+        [planner] = (p for p in psutil.Process(launch.pid).children() if "node" in p.cmdline())
+        planner.kill()
+        car.pause(3)
+        assert launch.poll() is None
+
+
 def test_the_demo_drives_over_ros_as_it_does_in_one_process(drivor, tmp_path):
     words = "demo", "--seconds", "6", "--seed", "200001", "--out"
     command = *DRIVOR, *words, tmp_path / "ros", "--ros"
