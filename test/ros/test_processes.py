@@ -13,6 +13,7 @@ import pytest
 from drivor_ros.bags.types import bag_type
 from drivor_ros.core.stamps import nanoseconds
 from drivor_ros.ros.messages import sensors
+from drivor_ros.settings.file import write_config
 from support import ROOT
 from support.drives import drive, save_bag
 from support.graph import DRIVOR, node_process, process, replay
@@ -101,6 +102,8 @@ def test_the_launch_file_replays_a_bag(car, tiny, tmp_path):
     given = {"checkpoint": tiny, "style": "navsim_v1", "namespace": car.namespace}
     # Images begin after 4 s, by when DDS has surely told the node of this test's subscriptions.
     events = [e for e in drive(frames=45) if e[0] == "odometry" or e[2] > nanoseconds(104)]
+    write_config(config := tmp_path / "car.yaml", {"rig.as_trained": True}, "")
+    given["config"] = config
     given["bag"] = save_bag(tmp_path / "a bag", events)
     words = (f"{name}:={value}" for name, value in given.items())
     with process("ros2", "launch", ROOT / "launch/drivor.launch.py", *words) as launch:
