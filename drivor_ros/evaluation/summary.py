@@ -35,9 +35,13 @@ def summarise_run(run: Run, tables: Mapping[str, Table]) -> dict[str, Any]:
         for title, count in summary["warnings"].items()
     ]
     reasons = Counter(each for table in tables.values() for each in table.get("slowed_by", ()))
-    notes += [f"{count} plans were slowed by the {why}" for why, count in reasons.items() if why]
+    notes += [f"Plans slowed by the {why}: {count}" for why, count in reasons.items() if why]
     unheeded = Counter(each for table in tables.values() for each in table.get("unheeded", ()))
-    notes += [f"{count} plans would have been {what}" for what, count in unheeded.items() if what]
+    notes += [
+        f"Without `rules.enforce`, not {what} ({count} plans)"
+        for what, count in unheeded.items()
+        if what
+    ]
     if summary["planned"] and (blind := summary["not_planned"].get(NO_IMAGES)):
         notes.append(f"{blind} frames have no images, and count only in their own bags' figures")
     return summary | {

@@ -9,11 +9,9 @@ from drivor_ros.core.observation import Command
 from drivor_ros.core.problems import Problem
 from drivor_ros.inputs.calibration import Calibration
 from drivor_ros.inputs.ego import EgoState
-from drivor_ros.inputs.object_feed import KnownObjects
-from drivor_ros.inputs.stop_lines import PlacedLines
+from drivor_ros.inputs.surroundings import WorldState
 from drivor_ros.world.map_view import MapView
 from drivor_ros.world.route import PlacedRoute
-from drivor_ros.world.signals import Lamps
 
 
 @dataclass(frozen=True)
@@ -48,13 +46,4 @@ class InputState:
     discontinuity: Problem  # the jump that began that epoch
     frame: str  # the odometry's; empty until it has been heard
     correction: Floats  # the odometry's
-    stop_lines: PlacedLines
-    objects: KnownObjects | None
-    signals: Mapping[str, Lamps] | None  # None without a topic
-    external_limit: float  # [m/s]
-    world_problem: Problem | None  # with an input of the rules; then no plan may stand
-
-    @property
-    def orders(self) -> tuple[int, float]:
-        """It changes with what must act at once, without waiting for a frame."""
-        return self.stop_lines.version, self.external_limit
+    world: WorldState

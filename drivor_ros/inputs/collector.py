@@ -13,16 +13,11 @@ from drivor_ros.inputs.capture import Capture, InputState
 from drivor_ros.inputs.channels import INFO_SUFFIX, ODOMETRY
 from drivor_ros.inputs.checks.swapped import check_frames, check_names
 from drivor_ros.inputs.ego import LEAST_HISTORY, EgoState, ego_state
-from drivor_ros.inputs.external_limit import ExternalLimit
 from drivor_ros.inputs.health import StreamHealth
 from drivor_ros.inputs.intent import Intent
-from drivor_ros.inputs.locating import view_of_the_map
-from drivor_ros.inputs.map_feed import MapFeed
-from drivor_ros.inputs.object_feed import ObjectFeed
 from drivor_ros.inputs.odometry import OdometryHistory, read_odometry
 from drivor_ros.inputs.routes import Routes
-from drivor_ros.inputs.signals import Signals
-from drivor_ros.inputs.stop_lines import StopLines
+from drivor_ros.inputs.surroundings import SURROUNDING_ROLES, Surroundings
 from drivor_ros.inputs.sync import FRONT, Dropped, FrameSet, Synchroniser
 from drivor_ros.inputs.timeline import Stamped, Timeline
 from drivor_ros.inputs.transforms import TransformTree
@@ -44,12 +39,9 @@ class Collector:
         self._cameras = cameras
         self.health = {name: StreamHealth() for name in (*cameras, ODOMETRY)}
         self.transforms = TransformTree()
-        self.map = MapFeed(settings, self.transforms)
-        self._routes = Routes(self.map)
+        self.surroundings = Surroundings(settings, self.transforms)
+        self._routes = Routes(self.surroundings.map)
         self.intent = Intent(settings, self.transforms, self._routes)
-        self._signals = Signals()
-        self._limit = ExternalLimit()
-        self._stop_lines = StopLines(self.transforms)
         self.acceleration = MeasuredAcceleration(settings)
         self.epoch = 0  # counts jumps in time and place, each of which voids all earlier plans
         self.discontinuity = Problem(Cause.TIME_WENT_BACK, "never")  # the latest such jump
@@ -58,7 +50,6 @@ class Collector:
         self._announced: set[str] = set()
         self._heard: set[str] = set()
         self._first_frame: int | None = None
-        self.map_warnings: list[Problem] = []  # of the latest capture
         self._forget_the_past()
 
     def announce(self, role: str) -> None:
@@ -66,30 +57,22 @@ class Collector:
         if role.endswith(INFO_SUFFIX) or role in ("tf_static", "map"):
             self._announced.add(role)
         elif role == "signals":
-            self._signals.has_a_topic = True
+            self.surroundings.signals.has_a_topic = True
 
     def add(self, role: str, message: Any, now: int, age: int = 0) -> list[Outcome]:
         self._heard.add(role)
         ended: list[Outcome] = []
         if role in self.health:
             ended += self._add_stamped(role, message, now)
-            self.objects.add_what_waited(now)
+            self.surroundings.objects.add_what_waited(self.odometry, now)
         elif role in ("tf", "tf_static"):
             self.transforms.add(message, static=role == "tf_static")
         elif role == "route":
             self._routes.add_route(message)
         elif role == "goal":
             self._routes.add_goal(message)
-        elif role == "map":
-            self.map.add(message)
-        elif role == "objects":
-            self.objects.add(message, now)
-        elif role == "speed_limit":
-            self._limit = ExternalLimit.of(message)
-        elif role == "signals":
-            self._signals.add(message, now - age)
-        elif role == "stop_lines":
-            self._stop_lines.add(message)
+        elif role in SURROUNDING_ROLES:
+            self.surroundings.add(role, message, self.odometry, now - age)
         elif role == "command":
             self.intent.add_command(message, now - age)
         elif role == "acceleration":
@@ -108,13 +91,6 @@ class Collector:
 
     def state(self, now: int) -> InputState:
         samples = self.odometry.samples
-        stop_lines = self._stop_lines.placed(samples[-1] if samples else None)
-        problems = (
-            self.objects.problem(now),
-            self.map.problem,
-            stop_lines.problem,
-            self._limit.problem,
-        )
         return InputState(
             now=now,
             stamps={name: health.stamp or 0 for name, health in self.health.items()},
@@ -123,18 +99,14 @@ class Collector:
             discontinuity=self.discontinuity,
             frame=samples[-1].frame if samples else "",
             correction=self.odometry.correction,
-            stop_lines=stop_lines,
-            objects=self.objects.known,
-            signals=self._signals.known(now),
-            external_limit=self._limit.speed,
-            world_problem=next(filter(None, problems), None),
+            world=self.surroundings.state(self.odometry, now),
         )
 
     def warnings(self, now: int) -> list[Problem]:
         """What is wrong with the inputs, although frames can be planned on."""
         found = [
             self.acceleration.problem,
-            *self.map_warnings,
+            *self.surroundings.map_warnings,
             *map(self.lost_frames, self._cameras),
         ]
         return [*self.intent.warnings(now), *(problem for problem in found if problem)]
@@ -166,7 +138,6 @@ class Collector:
         limits = self._settings.sync.tolerance, self._settings.input_timeout
         self._sync = Synchroniser(self._cameras, *map(nanoseconds, limits))
         self.odometry = OdometryHistory(self._settings.odometry)
-        self.objects = ObjectFeed(self._settings, self.transforms, self.odometry)
 
     def _add_stamped(self, role: str, message: Any, now: int) -> list[Dropped]:
         health, feed = self.health[role], self._feeds.get(role)
@@ -195,12 +166,12 @@ class Collector:
                 self._sync.add(accepted)
             elif jump := self.odometry.add(accepted.payload):
                 self._begin_epoch(self._two_sources(accepted.stamp) or jump)
-                self.objects.forget()
         return dropped
 
     def _begin_epoch(self, cause: Problem) -> None:
         self.epoch += 1
         self.discontinuity = cause
+        self.surroundings.objects.forget()
 
     def _reject(self, messages: list[Stamped]) -> list[Dropped]:
         for message in messages:
@@ -249,9 +220,6 @@ class Collector:
             calibrations = {n: self._calibrate(n, frames[n], ego, match.stamp) for n in images}
         except Refusal as refusal:
             return Dropped(match.stamp, refusal.problem)
-        view, self.map_warnings = view_of_the_map(
-            self.map, guidance, ego, match.stamp, obeys_signals=self._signals.has_a_topic
-        )
         return Capture(
             stamp=match.stamp,
             images=images,
@@ -264,7 +232,7 @@ class Collector:
             image_stamps={name: frame.stamp for name, frame in match.frames.items()},
             to_the_goal=guidance.to_the_goal,
             route=guidance.route,
-            map=view,
+            map=self.surroundings.view_of_the_map(guidance, ego, match.stamp),
         )
 
     def _check_identities(self, frames: dict[str, str], ego: EgoState, stamp: int) -> None:

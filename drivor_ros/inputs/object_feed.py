@@ -23,30 +23,28 @@ class KnownObjects(NamedTuple):
 
 
 class ObjectFeed:
-    def __init__(
-        self, settings: Settings, transforms: TransformTree, odometry: OdometryHistory
-    ) -> None:
-        self._settings, self._transforms, self._odometry = settings, transforms, odometry
+    def __init__(self, settings: Settings, transforms: TransformTree) -> None:
+        self._settings, self._transforms = settings, transforms
         self._tracks = Tracks()
         self._refusal: Problem | None = None  # of the latest message
         self._early: Any = None  # a message from before any odometry
         self.known: KnownObjects | None = None
 
-    def add(self, message: Any, now: int) -> None:
-        self._early = None if self._odometry.samples else message
+    def add(self, message: Any, odometry: OdometryHistory, now: int) -> None:
+        self._early = None if odometry.samples else message
         if self._early is None:
             try:
-                self._accept(message, now)
+                self._accept(message, odometry, now)
                 self._refusal = None
             except InputError as error:
                 self._refusal = Problem(Cause.BAD_OBJECTS, str(error))
 
-    def add_what_waited(self, now: int) -> None:
+    def add_what_waited(self, odometry: OdometryHistory, now: int) -> None:
         if self._early is not None:
-            self.add(self._early, now)
+            self.add(self._early, odometry, now)
 
     def forget(self) -> None:
-        """The odometry has jumped, so the places that it gave are void."""
+        """Time or the odometry has jumped, so what is known is void."""
         self._tracks, self.known = Tracks(), None
 
     def problem(self, now: int) -> Problem | None:
@@ -59,7 +57,7 @@ class ObjectFeed:
             return self._refusal or Problem(Cause.INPUT_STOPPED, f"objects for {age:.1f} s")
         return None
 
-    def _accept(self, message: Any, now: int) -> None:
+    def _accept(self, message: Any, odometry: OdometryHistory, now: int) -> None:
         stamp = stamp_of(message)
         if (ahead := (stamp - now) / SECOND) > self._settings.sync.max_future:
             raise InputError(f"they are {ahead:.2f} s ahead of ROS time")
@@ -70,10 +68,8 @@ class ObjectFeed:
         if broken := [sighting.name for sighting in sightings if not sighting.is_finite]:
             raise InputError(f"the pose or size of '{broken[0]:.40}' is not finite")
         # An empty message may well have no frame.
-        frame = frame_of(message) if sightings else self._odometry.samples[-1].frame
-        self._tracks.add(
-            stamp, sightings, to_odometry(frame, stamp, self._transforms, self._odometry)
-        )
+        frame = frame_of(message) if sightings else odometry.samples[-1].frame
+        self._tracks.add(stamp, sightings, to_odometry(frame, stamp, self._transforms, odometry))
         self._tracks.forget_before(stamp - SECOND)
         self.known = KnownObjects(self._tracks.latest, self._tracks.prediction())
 

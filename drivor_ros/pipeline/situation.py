@@ -13,9 +13,9 @@ def context_of(capture: Capture, state: InputState, earlier: Decision | None) ->
     """`earlier` is the last decision of the same epoch. The memory is still that one's."""
     ego, pose = capture.ego, flatten(capture.ego.pose)
     objects, previous, memory = None, None, Memory()
-    if state.objects:
-        age = (capture.stamp - state.objects.stamp) / SECOND
-        objects = state.objects.prediction.seen_from(pose, age)
+    if state.world.objects:
+        age = (capture.stamp - state.world.objects.stamp) / SECOND
+        objects = state.world.objects.prediction.seen_from(pose, age)
     if earlier and earlier.context:
         plan, memory = earlier.plan, earlier.context.memory
         previous = previous_plan(
@@ -35,7 +35,7 @@ def context_of(capture: Capture, state: InputState, earlier: Decision | None) ->
         route=capture.route.ahead if capture.route else None,
         objects=objects,
         map=capture.map,
-        signals=state.signals,
+        signals=state.world.signals,
         memory=memory,
     )
     return with_orders(context, capture, state)
@@ -43,7 +43,7 @@ def context_of(capture: Capture, state: InputState, earlier: Decision | None) ->
 
 def with_orders(context: Context, capture: Capture, state: InputState) -> Context:
     """With the stop lines and the external limit as they are now, after the capture."""
-    lines = state.stop_lines.poses
+    lines = state.world.stop_lines.poses
     if lines is not None:
         lines = to_local(flatten(capture.ego.pose), lines)
-    return replace(context, stop_lines=lines, external_limit=state.external_limit)
+    return replace(context, stop_lines=lines, external_limit=state.world.external_limit)

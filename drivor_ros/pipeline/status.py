@@ -84,9 +84,9 @@ def input_statuses(pipeline: Pipeline, topics: Mapping[str, str], now: int) -> l
             status.problems += [doubt for doubt in doubts if doubt]
     intent = Status("intent", "Given", collector.intent.warnings(now))
     if pipeline.settings.objects.topic:
-        statuses.append(_objects(collector.objects, topics.get("objects", "?"), now))
-    if collector.map.viewer or collector.map.problem:
-        problems = [collector.map.problem] if collector.map.problem else collector.map_warnings
+        statuses.append(_objects(collector.surroundings.objects, topics.get("objects", "?"), now))
+    if (feed := collector.surroundings.map).viewer or feed.problem:
+        problems = [feed.problem] if feed.problem else collector.surroundings.map_warnings
         statuses.append(Status("map", "Loaded", list(problems)))
     if standing := pipeline.supervisor.standing:
         capture = standing.capture

@@ -74,7 +74,7 @@ class Supervisor:
         context = context_of(capture, state, earlier)
         elapsed = context.previous.elapsed if context.previous else 0.0
         context = remember(proposals, context, elapsed, self.settings)
-        self._orders = state.orders
+        self._orders = state.world.orders
         plan = choose(proposals, context, self.settings)
         self._crawl = self._crawl_watch.update(plan, capture.stamp)
         self._proposals, self._failure = proposals, None
@@ -100,7 +100,7 @@ class Supervisor:
         """Withdraws a plan that has been overtaken, and chooses again for new orders."""
         if withdrawal := self._withdraw_if_overtaken(state):
             return withdrawal
-        if state.orders != self._orders:
+        if state.world.orders != self._orders:
             return self._choose_again(state)
         return None
 
@@ -120,7 +120,7 @@ class Supervisor:
         return self._withdraw_if_overtaken(state) or self._choose_again(state)
 
     def _choose_again(self, state: InputState) -> Publication | None:
-        standing, self._orders = self.standing, state.orders
+        standing, self._orders = self.standing, state.world.orders
         if standing is None or standing.context is None or self._proposals is None:
             return None
         context = with_orders(standing.context, standing.capture, state)
@@ -134,7 +134,7 @@ class Supervisor:
     def why_no_plan(self, state: InputState) -> Problem:
         waiting = Problem(Cause.FIRST_FRAME, "the inputs are arriving")
         withheld = self.standing.withheld if self.standing else None
-        return state.problem or state.world_problem or withheld or self._failure or waiting
+        return state.problem or state.world.problem or withheld or self._failure or waiting
 
     def doubts(self) -> list[Problem]:
         """About the standing plan."""
@@ -157,7 +157,7 @@ class Supervisor:
             return state.discontinuity
         if capture.stamp - state.now > nanoseconds(self.settings.sync.max_future):
             return Problem(Cause.TIME_WENT_BACK, f"to {state.now / SECOND:.2f} s")
-        return state.world_problem
+        return state.world.problem
 
 
 def _expiry(capture: Capture, state: InputState) -> Problem:

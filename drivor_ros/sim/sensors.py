@@ -19,7 +19,7 @@ from drivor_ros.sim.layout import beside
 from drivor_ros.sim.render import Renderer
 from drivor_ros.sim.traffic import CAR_SIZE
 from drivor_ros.sim.world import VEHICLE, World
-from drivor_ros.world.maps.geojson import to_geojson
+from drivor_ros.world.maps.writing import to_geojson
 from drivor_ros.world.motion import DT, SPEED, STEERING
 from drivor_ros.world.prediction import Kind
 

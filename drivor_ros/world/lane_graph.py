@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.spatial import KDTree
 
 from drivor_ros.core.arrays import Floats
 from drivor_ros.core.geometry import to_local, wrap
-from drivor_ros.world.polylines import distances_of, resample, with_headings
+from drivor_ros.world.polylines import distances_of, interpolate, resample, with_headings
 from drivor_ros.world.road_map import Lane
 
 _SPACING = 1.0  # [m] at most, between a link's poses
@@ -33,6 +34,9 @@ class Link:
     def length(self) -> float:
         return float(self.distances[-1])
 
+    def at(self, distances: ArrayLike) -> Floats:
+        return interpolate(self.poses, self.distances, distances)
+
     @property
     def turn(self) -> float:
         """[rad] to the left, from its start to its end."""
@@ -47,6 +51,11 @@ class Match(NamedTuple):
     aside: float  # [m] to the left of its centre
     beyond: float  # [m] before its start or past its end
     angle: float  # [rad] between the two headings, without a sign
+
+    @property
+    def misfit(self) -> float:
+        """[m] with 2 m for each radian."""
+        return abs(self.aside) + self.beyond + 2 * self.angle
 
 
 class LaneGraph:

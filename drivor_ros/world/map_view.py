@@ -102,17 +102,14 @@ class MapViewer:
     def _lanes_at(self, pose: Floats) -> list[Match]:
         """The car's own lane, then any to its left and right."""
 
-        def misfit(match: Match) -> float:
-            return abs(match.aside) + match.beyond + 2 * match.angle
-
         def best_of(matches: list[Match]) -> Match:
             """Where lanes overlap, as in a junction, the route or the command decides."""
-            least = min(map(misfit, matches))
-            alike = [match for match in matches if misfit(match) < least + _OTHER_LANE / 2]
+            least = min(match.misfit for match in matches)
+            alike = [match for match in matches if match.misfit < least + _OTHER_LANE / 2]
             alike = [match for match in alike if not match.beyond] or alike
             if len(alike) == 1:
                 return alike[0]
-            return min(alike, key=lambda m: misfit(m) + self._branching.misfit(m.link, m.along))
+            return min(alike, key=lambda m: m.misfit + self._branching.misfit(m.link, m.along))
 
         near = self.graph.matches(pose, _LANE_REACH)
         if not (near := [match for match in near if match.angle < _ALONG_IT]):

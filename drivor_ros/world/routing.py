@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from itertools import pairwise
+from operator import attrgetter
 
 import numpy as np
 from scipy.sparse import coo_array
@@ -11,13 +12,14 @@ from scipy.sparse.csgraph import dijkstra
 from drivor_ros.core.arrays import Floats
 from drivor_ros.errors import InputError
 from drivor_ros.world.lane_graph import LaneGraph, Link, Match
-from drivor_ros.world.polylines import distance_along, distances_of, interpolate
+from drivor_ros.world.polylines import distance_along, distances_of
 
 _ON_A_LANE = 3.0  # [m] from its centre, at most
 _ALONG_IT = math.radians(60)  # from its direction, at most
 _AS_GOOD = 0.75  # [m] lanes that overlap in a junction fit the car this much alike
 _CHANGE_COST = 25.0  # [m] of a detour that is as good as a change of lanes
 _SHORTEST_CHANGE, _LONGEST_CHANGE = 10.0, 40.0  # [m]
+_WIDEST_STEP = 20.0  # [m] between named lanes, or from them to their goal: a few lanes' width
 _JUST_BEHIND = 1.0  # [m] a goal no further behind the car has been reached
 _LEAD_IN = 2.0  # [m] of route behind the car
 
@@ -46,13 +48,11 @@ def line_through(graph: LaneGraph, ids: Sequence[str], goal: Floats) -> Floats:
         links = [min(choices[0], key=lambda link: min(_gap(link, each) for each in choices[1]))]
     for directions in choices[1:]:
         link = min(directions, key=lambda link: _gap(links[-1], link))
-        if _gap(links[-1], link) > _LONGEST_CHANGE / 2:
+        if _gap(links[-1], link) > _WIDEST_STEP:
             raise InputError(f"lane {link.lane.id} does not follow lane {links[-1].lane.id}")
         links.append(link)
     end = _along(links[-1], goal)
-    if (
-        apart := math.dist(interpolate(links[-1].poses, links[-1].distances, end)[:2], goal[:2])
-    ) > _LONGEST_CHANGE / 2:
+    if (apart := math.dist(links[-1].at(end)[:2], goal[:2])) > _WIDEST_STEP:
         raise InputError(f"its goal is {apart:.0f} m from its last lane, {ids[-1]}")
     return _centre_line(links, 0.0, end)
 
@@ -60,23 +60,24 @@ def line_through(graph: LaneGraph, ids: Sequence[str], goal: Floats) -> Floats:
 def _lanes_at(graph: LaneGraph, pose: Floats, what: str) -> list[Match]:
     """Those that fit it best, the very best first."""
 
-    def misfit(match: Match) -> float:
-        return abs(match.aside) + match.beyond + 2 * match.angle
-
     if not (near := graph.matches(pose, _ON_A_LANE)):
         raise InputError(f"{what} is not on a lane of the map")
-    if not (along := sorted((each for each in near if each.angle <= _ALONG_IT), key=misfit)):
+    along = sorted((each for each in near if each.angle <= _ALONG_IT), key=attrgetter("misfit"))
+    if not along:
         raise InputError(f"{what} does not point along its lane{_named(near[0].link)}")
-    return [match for match in along if misfit(match) <= misfit(along[0]) + _AS_GOOD]
+    return [match for match in along if match.misfit <= along[0].misfit + _AS_GOOD]
 
 
 def _shortest_way(graph: LaneGraph, origin: Match, target: Match) -> tuple[float, list[Link]]:
     """Its cost [m], which may be infinite, and its links, with those that it changes from."""
     abreast = _abreast(origin.link)
     if target.link in abreast:
-        changes, room = abreast[target.link], target.along - _along(target.link, _pose_of(origin))
-        if room >= (changes * _SHORTEST_CHANGE or -_JUST_BEHIND):
-            return room + changes * _CHANGE_COST, [origin.link, target.link][: changes + 1]
+        changes = abreast[target.link]
+        room = target.along - _along(target.link, origin.link.at(origin.along))
+        if not changes and room >= -_JUST_BEHIND:
+            return room, [origin.link]
+        if room >= changes * _SHORTEST_CHANGE:
+            return room + changes * _CHANGE_COST, [origin.link, target.link]
     # The origin gets a node of its own, so that a way can lead round to a goal behind the car.
     nodes = {link: index for index, link in enumerate(graph.links)}
     first, left = len(nodes), origin.link.length - origin.along
@@ -119,7 +120,7 @@ def _abreast(link: Link) -> dict[Link, int]:
 
 def _centre_line(links: list[Link], begin: float, end: float) -> Floats:
     """From `begin` [m] along the first link to `end` along the last."""
-    start = interpolate(links[0].poses, links[0].distances, begin)
+    start = links[0].at(begin)
     # Of links that lie abreast, only the last is driven to its end.
     driven = [link for link, after in pairwise(links) if not _lies_abreast(link, after)]
     driven.append(links[-1])
@@ -128,7 +129,7 @@ def _centre_line(links: list[Link], begin: float, end: float) -> Floats:
         first = _along(link, start) if index == 0 else 0.0
         last = max(end, first + 1e-2) if index == len(driven) - 1 else link.length
         inner = link.distances[(link.distances > first) & (link.distances < last)]
-        points = interpolate(link.poses[:, :2], link.distances, [first, *inner, last])
+        points = link.at([first, *inner, last])[:, :2]
         # It eases over from where the line has got to, which is a change of lanes if that is aside.
         shares = np.minimum(distances_of(points) / np.clip(last - first, 1e-3, _LONGEST_CHANGE), 1)
         eased = points + np.outer((1 + np.cos(np.pi * shares)) / 2, pieces[-1][-1] - points[0])
@@ -146,10 +147,6 @@ def _gap(link: Link, following: Link) -> float:
 
 def _along(link: Link, pose: Floats) -> float:
     return float(distance_along(link.poses[:, :2].copy(), pose[None, :2].copy())[0])
-
-
-def _pose_of(match: Match) -> Floats:
-    return interpolate(match.link.poses, match.link.distances, match.along)
 
 
 def _named(link: Link) -> str:

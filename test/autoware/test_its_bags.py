@@ -82,7 +82,9 @@ def test_the_route_follows_autowares_own_path_to_its_goal(shared, map_of, tmp_pa
     assert line[-1] == pytest.approx((goal["x"], goal["y"]), abs=0.6)
     here = distance_along(line, np.array([start_of(dump)[:2]]))[0]
     assert capture.to_the_goal == pytest.approx(distances_of(line)[-1] - here, abs=0.1)
-    assert len(set(step.state.objects.prediction.names)) == len(dump["dynamic_object"]["objects"])
+    assert len(set(step.state.world.objects.prediction.names)) == len(
+        dump["dynamic_object"]["objects"]
+    )
 
 
 @pytest.mark.parametrize("own", [RED, GREEN])

@@ -13,7 +13,7 @@ from drivor_ros.evaluation.outputs import Run
 from drivor_ros.evaluation.records import FIRST_CANDIDATE
 from drivor_ros.pipeline.configuration import load_settings
 from drivor_ros.sim.world import World
-from drivor_ros.world.maps.geojson import to_geojson
+from drivor_ros.world.maps.writing import to_geojson
 from support.drives import altered
 
 DEMO = "--checkpoint", "demo"

@@ -20,7 +20,7 @@ from drivor_ros.ros.messages.objects import detections
 from drivor_ros.settings.groups import Vehicle
 from drivor_ros.settings.schema import Settings
 from drivor_ros.world.maps.files import read_map
-from drivor_ros.world.maps.geojson import to_geojson
+from drivor_ros.world.maps.writing import to_geojson
 from drivor_ros.world.road_map import RoadMap, lane_between
 from support.drives import Motion, drive, save_bag
 from support.networks import arc

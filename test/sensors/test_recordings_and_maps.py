@@ -11,7 +11,7 @@ from drivor_ros.core.stamps import SECOND
 from drivor_ros.errors import InputError
 from drivor_ros.sim.world import World
 from drivor_ros.world.maps.files import read_map
-from drivor_ros.world.maps.geojson import to_geojson
+from drivor_ros.world.maps.writing import to_geojson
 from support import ROOT
 from support.drives import save_bag
 from support.faults import START

@@ -18,7 +18,7 @@ from drivor_ros.ros.messages import basic, sensors
 from drivor_ros.ros.messages.objects import tracked_objects
 from drivor_ros.settings.schema import Settings
 from drivor_ros.world.boxes import separation
-from drivor_ros.world.maps.geojson import to_geojson
+from drivor_ros.world.maps.writing import to_geojson
 from drivor_ros.world.motion import ACCELERATION, SPEED, STEERING, move
 from drivor_ros.world.polylines import distance_along, distances_of, interpolate, with_headings
 from drivor_ros.world.prediction import Kind

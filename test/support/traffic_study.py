@@ -28,7 +28,7 @@ def moments(path, settings):
     with Bag(path) as bag:
         for step in Recording(bag, settings, CheckpointInfo()).steps(Window()):
             for frame in step.begun:
-                if frame.job.capture and not step.state.world_problem:
+                if frame.job.capture and not step.state.world.problem:
                     contexts[frame.number] = context_of(frame.job.capture, step.state, None)
             for frame in step.completed:
                 if frame.number in contexts and frame.scene and frame.scene.objects:

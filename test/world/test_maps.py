@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from drivor_ros.errors import InputError
 from drivor_ros.world.maps.files import read_map, read_map_text
-from drivor_ros.world.maps.geojson import to_geojson
 from drivor_ros.world.maps.values import read_speed_limit
+from drivor_ros.world.maps.writing import to_geojson
 from drivor_ros.world.polygons import in_any
 from support import ROOT
 from support.town import TOWN

@@ -20,7 +20,7 @@ from drivor_ros.core.stamps import SECOND
 from drivor_ros.inputs.channels import MAP_TYPE, ODOMETRY
 from drivor_ros.ros.messages import sensors
 from drivor_ros.ros.messages.objects import detections
-from drivor_ros.world.maps.geojson import to_geojson
+from drivor_ros.world.maps.writing import to_geojson
 from drivor_ros.world.road_map import Lane, RoadMap, lane_between
 
 POSES = "city_SE3_egovehicle.feather"

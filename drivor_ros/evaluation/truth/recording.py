@@ -163,7 +163,7 @@ class Recording:
 
     def _find_map(self) -> RoadMap | None:
         """For scoring, a map on a topic serves the frames before its message too."""
-        if viewer := self.pipeline.collector.map.viewer:
+        if viewer := self.pipeline.collector.surroundings.map.viewer:
             return viewer.road_map
         first = (
             next(self.bag.messages([self.topics["map"]]), None) if "map" in self.topics else None

@@ -74,7 +74,9 @@ class SceneBuilder:
         frame.stretch = self._stretch_at(capture.stamp)
         with suppress(Refusal):  # of which the pipeline warns
             frame.to_map = flatten(
-                self._collector.map.to_map(capture.ego.frame, capture.ego, capture.stamp)
+                self._collector.surroundings.map.to_map(
+                    capture.ego.frame, capture.ego, capture.stamp
+                )
             )
 
     def complete(self, frame: Frame) -> None:
