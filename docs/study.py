@@ -18,7 +18,8 @@ from drivor_ros.core.parallel import map_jobs
 from drivor_ros.evaluation.plots import png
 from drivor_ros.pipeline.configuration import resolve_settings
 from drivor_ros.settings.styles import STYLES
-from drivor_ros.sim.episodes import Trial, run_episode, summarise
+from drivor_ros.sim.episodes import Trial, run_episode
+from drivor_ros.sim.results import summarise
 from drivor_ros.sim.sensors import default_rig
 
 DOCS = Path(__file__).parent

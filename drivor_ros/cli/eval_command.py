@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from drivor_ros.cli import options
+from drivor_ros.core.requirements import UNMET, Requirement
 from drivor_ros.errors import InputError
 
-_REQUIREMENT_UNMET = 3
 _MAX_BATCH = 64
 
 
@@ -29,15 +29,15 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    from drivor_ros.evaluation.requirements import Requirement
     from drivor_ros.evaluation.run import evaluate
+    from drivor_ros.evaluation.summary import required_figures
     from drivor_ros.evaluation.truth.window import Window
 
     if not 0 <= arguments.start <= arguments.end:
         raise InputError("--start must lie between 0 and --end")
     if (arguments.batch or 1) > _MAX_BATCH:
         raise InputError(f"--batch may be at most {_MAX_BATCH}")
-    requirements = [Requirement.parse(text) for text in arguments.require]
+    requirements = [Requirement.parse(text, required_figures({})) for text in arguments.require]
     settings = options.settings(arguments)
     window = Window(arguments.start, arguments.end, arguments.rate)
     summary = evaluate(
@@ -47,22 +47,25 @@ def run(arguments: Namespace) -> int:
     errors = [f"{name}: {reason}" for name, reason in summary["failed_bags"].items()]
     if not summary["planned"] and "No images" not in summary["not_planned"]:
         errors.append("no frame was planned")
-    unmet = [failure for each in requirements if (failure := each.failure(summary))]
+    figures = required_figures(summary)
+    unmet = [failure for each in requirements if (failure := each.failure(figures))]
     for line in errors + unmet:
         print(f"drivor: error: {line}", file=sys.stderr)
     if errors:
         return 1
-    return _REQUIREMENT_UNMET if unmet else 0
+    return UNMET if unmet else 0
 
 
 def print_summary(summary: dict[str, Any], out: Path) -> None:
+    from drivor_ros.evaluation.measures import AGENTS
+
     print(f"Planned {summary['planned']} of {summary['frames']} frames")
     for title, count in summary["not_planned"].items():
         print(f"  {count} x {summary['reasons'].get(title, title)}")
     for title, count in summary["withdrawals"].items():
         print(f"Plans withdrawn: {count} ({title})")
     print(f"\n{'':18} {'ADE [m]':>8} {'FDE [m]':>8} {'PDMS':>8}")
-    for agent in "planner", "constant_velocity", "driver", "best_candidate", "random_candidate":
+    for agent in AGENTS:
         figures = [summary[agent].get(name) for name in ("ade", "fde", "pdms")]
         if summary["planned"] or agent in ("constant_velocity", "driver"):
             cells = ("  absent" if figure is None else f"{figure:8.3f}" for figure in figures)

@@ -1,11 +1,17 @@
 """Record simulated bags, drive closed-loop episodes, or run the simulator as a node."""
 
 import json
+import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from drivor_ros.cli import options
+from drivor_ros.core.requirements import UNMET, Requirement
+
+if TYPE_CHECKING:
+    from drivor_ros.sim.episodes import Trial
 
 _MAX_EPISODES, _MAX_SECONDS, _MAX_DENSITY = 1_000_000, 120, 100
 
@@ -24,10 +30,13 @@ def seconds(text: str) -> float:
     return float(text)
 
 
-def density(text: str) -> float:
-    if not 0 <= float(text) <= _MAX_DENSITY:
-        raise ArgumentTypeError(f"the density lies from 0 to {_MAX_DENSITY}")
-    return float(text)
+def up_to(most: float) -> Callable[[str], float]:
+    def number(text: str) -> float:
+        if not 0 <= float(text) <= most:
+            raise ArgumentTypeError(f"{text} does not lie from 0 to {most:g}")
+        return float(text)
+
+    return number
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -42,6 +51,13 @@ def add_arguments(parser: ArgumentParser) -> None:
     drive.add_argument("--driver", choices=drivers, default="planner", help="blind sees grey")
     drive.add_argument("--uncalibrated", action="store_true", help="drive without calibration")
     drive.add_argument("--camera-only", action="store_true", help="without objects or a map")
+    drive.add_argument(
+        "--delay", type=up_to(2), default=0.0, help="of each plan [s], rounded up to 0.1"
+    )
+    drive.add_argument("--noise", type=up_to(5), default=0.0, help="of the tracker [m, m/s]")
+    drive.add_argument("--dropouts", type=up_to(1), default=0.0, help="the share that it misses")
+    drive.add_argument("--out", type=options.path, help="a folder for the results and the failures")
+    drive.add_argument("--require", action="append", default=[], help="such as 'collision<1'")
     drive.add_argument("--json", action="store_true")
     options.add_network(drive, default="demo")
     drive.set_defaults(action=_drive)
@@ -54,18 +70,18 @@ def add_arguments(parser: ArgumentParser) -> None:
         action.add_argument("--seeds", type=seeds, default=range(10), metavar="A:B", help="0:10")
         action.add_argument("--seconds", type=seconds, default=20.0, help="of each episode")
         action.add_argument(
-            "--density", type=density, default=1.0, help="of the traffic; 0 is none"
+            "--density", type=up_to(_MAX_DENSITY), default=1.0, help="of the traffic; 0 is none"
         )
         action.add_argument("--rig", type=options.path, help="cameras, as config/sim_rig.json")
     for action in record, drive:
         action.add_argument("--workers", type=options.count, help="processes (default: the cores)")
 
 
-def run(arguments: Namespace) -> None:
+def run(arguments: Namespace) -> int | None:
     from drivor_ros.core.camera import read_rig
     from drivor_ros.sim.sensors import default_rig
 
-    arguments.action(arguments, read_rig(arguments.rig) if arguments.rig else default_rig())
+    return arguments.action(arguments, read_rig(arguments.rig) if arguments.rig else default_rig())
 
 
 def _record(arguments: Namespace, rig: Any) -> None:
@@ -78,32 +94,60 @@ def _record(arguments: Namespace, rig: Any) -> None:
     print(f"Wrote {len(arguments.seeds)} bags to {arguments.out}")
 
 
-def _drive(arguments: Namespace, rig: Any) -> None:
-    from drivor_ros.core.parallel import map_jobs
-    from drivor_ros.sim.episodes import Trial, run_episode, summarise
-    from drivor_ros.sim.sensors import WITH_OBJECTS
+def _drive(arguments: Namespace, rig: Any) -> int:
+    from tqdm import tqdm
+
+    from drivor_ros.sim.campaign import run_episodes
+    from drivor_ros.sim.results import required_figures, summarise
+
+    requirements = [Requirement.parse(text, required_figures({})) for text in arguments.require]
+    trial, episodes = _trial(arguments, rig), []
+    try:
+        for episode in run_episodes(arguments.seeds, trial, arguments.workers, arguments.out):
+            episodes.append(episode)
+            if episode["failure"] and not arguments.json:
+                tqdm.write(f"seed {episode['seed']}: {episode['failure']}")
+    finally:  # an interrupted run still tells of what it has finished
+        if episodes:
+            result = summarise(sorted(episodes, key=lambda episode: episode["seed"]))
+            print(json.dumps(result, indent=2) if arguments.json else _verdict(result, arguments))
+    unmet = [
+        failure for each in requirements if (failure := each.failure(required_figures(result)))
+    ]
+    for line in unmet:
+        print(f"drivor: error: {line}", file=sys.stderr)
+    return UNMET if unmet else 0
+
+
+def _trial(arguments: Namespace, rig: Any) -> "Trial":
+    from drivor_ros.sim.episodes import Trial
+    from drivor_ros.sim.sensors import WITH_OBJECTS, Tracker
 
     objects = {"objects.topic": ""} if arguments.camera_only else WITH_OBJECTS
-    settings = options.settings(arguments).updated(objects | {"map.file": ""})
-    trial = Trial(
+    return Trial(
         arguments.driver,
-        settings,
+        options.settings(arguments).updated(objects | {"map.file": ""}),
         rig,
         seconds=arguments.seconds,
         density=arguments.density,
         calibrated=not arguments.uncalibrated,
+        delay=arguments.delay,
+        tracker=Tracker(arguments.noise, arguments.dropouts),
     )
-    episode = partial(run_episode, trial=trial)
-    result = summarise(map_jobs(episode, arguments.seeds, "episode", arguments.workers))
-    if arguments.json:
-        print(json.dumps(result, indent=2))
-        return
+
+
+def _verdict(result: dict[str, Any], arguments: Namespace) -> str:
     low, high = result["success_interval"]
-    print(f"{result['success_rate']:.0%} of {result['episodes']} episodes succeed", end=" ")
-    print(f"(95% interval {low:.0%} to {high:.0%}), at {result['mean_speed']:.1f} m/s on average")
-    for outcome in sorted(result["outcomes"].keys() - {"success"}):
-        failed = [str(row["seed"]) for row in result["by_seed"] if row["outcome"] == outcome]
-        print(f"  {len(failed)} x {outcome}, such as seeds {' '.join(failed[:10])}")
+    failures = {kind: count for kind, count in result["outcomes"].items() if kind != "success"}
+    lines = [
+        f"{result['success_rate']:.0%} of {result['episodes']} episodes succeed "
+        f"(95% interval {low:.0%} to {high:.0%}), at {result['mean_speed']:.1f} m/s on average, "
+        f"with {result['hard_brakes_per_km']:.1f} hard brakes a kilometre",
+        *(f"  {count} x {kind}" for kind, count in sorted(failures.items())),
+    ]
+    if arguments.out and (arguments.out / "failures").is_dir():
+        lines.append(f"Each failure's video, bag and report: {arguments.out / 'failures'}")
+    return "\n".join(lines)
 
 
 def _node(arguments: Namespace, rig: Any) -> None:

@@ -1,7 +1,7 @@
 """Spreads independent jobs over this machine's cores."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from typing import TypeVar
@@ -17,14 +17,21 @@ _MAX_WORKERS = 16  # each may hold a copy of torch
 def map_jobs(
     work: Callable[[Item], Result], jobs: Sequence[Item], unit: str, workers: int | None = None
 ) -> list[Result]:
+    return list(each_result(work, jobs, unit, workers))
+
+
+def each_result(
+    work: Callable[[Item], Result], jobs: Sequence[Item], unit: str, workers: int | None = None
+) -> Iterator[Result]:
     """In order, with a progress bar."""
     cores = min(len(os.sched_getaffinity(0)), _MAX_WORKERS)
     workers = workers or min(cores, len(jobs) // _WORTH_A_PROCESS)
     if workers <= 1:
-        return [work(job) for job in tqdm(jobs, unit=unit, disable=None)]
+        yield from map(work, tqdm(jobs, unit=unit, disable=None))
+        return
     with ProcessPoolExecutor(workers, get_context("spawn"), _use_one_thread) as pool:
         try:
-            return list(tqdm(pool.map(work, jobs), total=len(jobs), unit=unit, disable=None))
+            yield from tqdm(pool.map(work, jobs), total=len(jobs), unit=unit, disable=None)
         finally:
             pool.shutdown(cancel_futures=True)
 

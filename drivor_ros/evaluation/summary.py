@@ -9,7 +9,7 @@ import numpy as np
 from drivor_ros.core.arrays import Floats
 from drivor_ros.core.observation import SUB_SCORES
 from drivor_ros.core.run_folder import FORMAT_VERSION
-from drivor_ros.evaluation.measures import AGENTS, Table, join, predictions
+from drivor_ros.evaluation.measures import AGENTS, Table, join, path_measures, predictions
 from drivor_ros.evaluation.outputs import Run
 from drivor_ros.evaluation.records import (
     FIRST_CANDIDATE,
@@ -17,6 +17,7 @@ from drivor_ros.evaluation.records import (
     PLANNED,
     WARNING_SEPARATOR,
     Records,
+    blank_record,
 )
 
 _BINS = 200
@@ -99,6 +100,15 @@ def summarise(table: Table) -> dict[str, Any]:
             "network_s": np.nansum(table["network"]),
         }
     return summary
+
+
+def required_figures(summary: Mapping[str, Any]) -> dict[str, float | None]:
+    """By each name that `--require` takes. A bare one is the planner's."""
+    names = [*path_measures(blank_record(0)[None]), "jump", "jump_p95"]
+    figures = {name: summary.get(name) for name in ("frames", "planned", "coverage")}
+    figures |= {f"latency.{n}": summary.get("latency", {}).get(n) for n in ("p50_ms", "p99_ms")}
+    figures |= {name: summary.get("planner", {}).get(name) for name in names}
+    return figures | {f"{a}.{name}": summary.get(a, {}).get(name) for a in AGENTS for name in names}
 
 
 def _titles(cells: Iterable[str]) -> list[str]:

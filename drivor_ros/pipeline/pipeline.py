@@ -1,7 +1,7 @@
 """The one place where the stages are wired. A front end only says when each of them runs.
 
 For each message: `receive`, then `review`. For each job: `observe` and `infer`, which may run on
-one other thread, then `finish`. `run` does all of that at once.
+one other thread, then `finish`.
 """
 
 from typing import Any
@@ -110,16 +110,6 @@ class Pipeline:
     def withdraw(self, problem: Problem, state: InputState) -> Withdrawal | None:
         """For what only the front end can know, such as a hung device."""
         return self.supervisor.withdraw(problem, state)
-
-    def run(self, role: str, message: Any, now: int, backend: Backend) -> list[Publication]:
-        """One message through every stage, while time stands still."""
-        jobs, state = self.receive(role, message, now), self.state(now)
-        changes: list[Publication | None] = [self.review(state)]
-        for job in jobs:
-            self.observe(job)
-            self.infer(job, backend)
-            changes.append(self.finish(job, state))
-        return [change for change in changes if change]
 
     def _begin(self, outcome: Outcome, now: int) -> Job:
         job = Job(outcome.stamp, self.settings)

@@ -12,11 +12,12 @@ from tqdm import trange
 from drivor_ros.bags.writer import write_bag
 from drivor_ros.settings.file import write_config
 from drivor_ros.settings.schema import Settings
-from drivor_ros.sim.episodes import judge
 from drivor_ros.sim.record import record_step
+from drivor_ros.sim.results import judge
 from drivor_ros.sim.sensors import Sensors, default_rig, mounting_settings
 from drivor_ros.sim.video import picture, write_video
 from drivor_ros.sim.world import World
+from drivor_ros.world.motion import DT
 
 if TYPE_CHECKING:
     from drivor_ros.sim.local_link import LocalLink
@@ -44,7 +45,7 @@ def drive(
         for step in trange(world.steps, desc="driving", unit="frame", disable=None):
             images, scene = sensors.photograph(), world.scene()
             record_step(write, sensors, images)
-            film(picture(images, sensors.rig, scene, link.drive(images)))
+            film(picture(images, sensors.rig, scene, link.drive(images), f"{step * DT:.1f} s"))
             if step + 1 == world.steps // 2:
                 link.set_style(_SECOND_STYLE)
     result = judge(world) | {"styles": f"{settings.style}, then {_SECOND_STYLE}"}

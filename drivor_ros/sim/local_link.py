@@ -1,14 +1,15 @@
 """Schedules the pipeline in lock-step with the simulated car, without ROS."""
 
-from collections.abc import Iterable, Mapping
+from collections import deque
+from collections.abc import Callable, Iterable, Mapping
 
 from drivor_ros.bags.types import bag_type
 from drivor_ros.core.arrays import Image
 from drivor_ros.core.geometry import flatten, to_parent
-from drivor_ros.core.stamps import SECOND
+from drivor_ros.core.stamps import SECOND, nanoseconds
 from drivor_ros.network.engine import Engine
 from drivor_ros.pipeline.pipeline import Pipeline
-from drivor_ros.pipeline.results import Publication
+from drivor_ros.pipeline.results import Job, Publication
 from drivor_ros.planning.plan import Plan
 from drivor_ros.settings.schema import Settings
 from drivor_ros.sim.sensors import Published, Sensors
@@ -21,8 +22,18 @@ class LocalLink:
     """
 
     def __init__(
-        self, sensors: Sensors, engine: Engine, settings: Settings, *, calibrated: bool = True
+        self,
+        sensors: Sensors,
+        engine: Engine,
+        settings: Settings,
+        *,
+        calibrated: bool = True,
+        delay: float = 0.0,
+        listener: Callable[[Published], None] | None = None,
     ) -> None:
+        """The network takes `delay` [s] for a frame. The `listener` hears each message too."""
+        self._delay, self._listener = nanoseconds(delay), listener
+        self._running: deque[Job] = deque()
         self._sensors, self._engine = sensors, engine
         self.pipeline = Pipeline(settings, engine.checkpoint.info)
         self.published: list[Publication] = []
@@ -56,4 +67,16 @@ class LocalLink:
     def _send(self, messages: Iterable[Published]) -> None:
         now = self._sensors.world.stamp
         for role, message in messages:
-            self.published += self.pipeline.run(role, message, now, self._engine)
+            if self._listener:
+                self._listener((role, message))
+            jobs, state = self.pipeline.receive(role, message, now), self.pipeline.state(now)
+            changes = [self.pipeline.review(state)]
+            for job in jobs:
+                self.pipeline.observe(job)
+                self.pipeline.infer(job, self._engine)
+                job.release_images()
+                self._running.append(job)
+            # Not before the last message of a step, so that a delayed choice has its objects.
+            while jobs and self._running and self._running[0].stamp + self._delay <= now:
+                changes.append(self.pipeline.finish(self._running.popleft(), state))
+            self.published += filter(None, changes)

@@ -27,7 +27,8 @@ from drivor_ros.ros.remote import RemoteNode
 from drivor_ros.ros.session import ros_node, stay_on_localhost
 from drivor_ros.ros.types import is_installed, ros_type
 from drivor_ros.settings.schema import Settings
-from drivor_ros.sim.episodes import goes_on, judge
+from drivor_ros.sim.episodes import goes_on
+from drivor_ros.sim.results import judge
 from drivor_ros.sim.sensors import WITH_OBJECTS, Published, Sensors
 from drivor_ros.sim.world import World
 from drivor_ros.world.motion import DT

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -41,9 +41,20 @@ def mounting_settings(rig: Mapping[str, Camera]) -> dict[str, str]:
     }
 
 
+class Tracker(NamedTuple):
+    """How the objects that the planner gets differ from the truth."""
+
+    noise: float = 0.0  # the deviation of each position [m] and velocity [m/s], along each axis
+    dropouts: float = 0.0  # the share of the objects that each message lacks
+
+
+PERFECT = Tracker()
+
+
 class Sensors:
-    def __init__(self, world: World, rig: Mapping[str, Camera]) -> None:
+    def __init__(self, world: World, rig: Mapping[str, Camera], tracker: Tracker = PERFECT) -> None:
         self.world, self.rig = world, rig
+        self._tracker, self._random = tracker, np.random.default_rng(world.seed)
         self._renderer = Renderer(world.layout, rig, world.seed)
 
     def photograph(self) -> dict[str, Image]:
@@ -85,8 +96,12 @@ class Sensors:
         return "objects", detections(types, self.world.stamp, FRAME, names, classes, boxes)
 
     def objects(self, types: Types) -> Published:
-        """In our own message, with their velocities."""
+        """In our own message, with their velocities, as the tracker has them."""
         names, boxes, velocities = self._near_cars()
+        boxes[:, :2] += self._random.normal(0, self._tracker.noise, velocities.shape)
+        velocities += self._random.normal(0, self._tracker.noise, velocities.shape)
+        seen = np.flatnonzero(self._random.random(len(names)) >= self._tracker.dropouts)
+        names, boxes, velocities = [names[index] for index in seen], boxes[seen], velocities[seen]
         kinds, stamp = [Kind.VEHICLE] * len(names), self.world.stamp
         return "objects", tracked_objects(types, stamp, FRAME, names, kinds, boxes, velocities)
 

@@ -1,45 +1,55 @@
-"""The demo's film: the cameras beside the candidates and the choice."""
+"""An episode's film: the cameras beside the candidates and the choice."""
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
+import av
 import cv2
 import numpy as np
 
 from drivor_ros.core.arrays import Image
 from drivor_ros.core.camera import Camera
-from drivor_ros.errors import DrivorError
+from drivor_ros.core.files import atomic_write
 from drivor_ros.evaluation.top_down import top_down
 from drivor_ros.planning.plan import Plan
-from drivor_ros.ros.pictures import camera_view
+from drivor_ros.ros.pictures import ALARM_COLOUR, camera_view, label
 from drivor_ros.sim.world import VEHICLE
 from drivor_ros.world.motion import DT
 from drivor_ros.world.scene import Scene
 
-_TOP_DOWN_WIDTH = 320  # [px]
+_TOP_DOWN_WIDTH, _CAPTION_HEIGHT = 320, 32  # [px]
 
 
 def picture(
-    images: Mapping[str, Image], rig: Mapping[str, Camera], scene: Scene, plan: Plan | None
+    images: Mapping[str, Image],
+    rig: Mapping[str, Camera],
+    scene: Scene,
+    plan: Plan | None,
+    caption: str,
 ) -> Image:
     cameras = camera_view(images, rig, rig["front"].lens.size, plan, VEHICLE.width)
-    return np.hstack(
-        [cameras, top_down((_TOP_DOWN_WIDTH, len(cameras)), scene, plan, VEHICLE, None)]
-    )
+    above = top_down((_TOP_DOWN_WIDTH, len(cameras)), scene, plan, VEHICLE, None)
+    whole = np.pad(np.hstack([cameras, above]), ((0, _CAPTION_HEIGHT), (0, 0), (0, 0)))
+    label(whole, caption, (8, len(whole) - 10))
+    return whole
+
+
+def mark_failure(frame: Image, text: str) -> None:
+    cv2.rectangle(frame, (0, 0), (frame.shape[1] - 1, len(frame) - 1), ALARM_COLOUR, 10)
+    label(frame, text, (frame.shape[1] // 4, len(frame) // 2), 1.0)
 
 
 @contextmanager
 def write_video(path: Path) -> Iterator[Callable[[Image], None]]:
-    writer = cv2.VideoWriter()
+    """H.264, as browsers play it."""
+    with atomic_write(path) as scratch, av.open(str(scratch), "w", format="mp4") as container:
+        stream = container.add_stream("libx264", round(1 / DT), {"preset": "veryfast"})
 
-    def write(frame: Image) -> None:
-        codec, size = cv2.VideoWriter.fourcc(*"mp4v"), frame.shape[1::-1]
-        if not writer.isOpened() and not writer.open(str(path), codec, 1 / DT, size):
-            raise DrivorError(f"OpenCV cannot write {path}")
-        writer.write(cv2.cvtColor(frame, cv2.COLOR_RGB2BGR))
+        def write(frame: Image) -> None:
+            if not (codec := stream.codec_context).is_open:
+                codec.height, codec.width = (size // 2 * 2 for size in frame.shape[:2])
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(frame, "rgb24")))
 
-    try:
         yield write
-    finally:
-        writer.release()
+        container.mux(stream.encode(None))

@@ -1,6 +1,8 @@
 """One seeded episode: the road, the traffic, the car, and the judge."""
 
 import math
+from bisect import bisect_left
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,6 +24,17 @@ _STANDSTILL_GAP, _REACTION, _BRAKING = 4.0, 1.2, 1.5  # [m], [s], [m/s²] the ex
 _EMERGENCY_BRAKING = 3.0  # [m/s²] without a plan
 _SPEED_LAG, _ACCELERATIONS = 0.5, (-6.0, 3.0)  # [s], [m/s²] under a velocity command
 _HOLDING = 0.5  # [m/s²] the brake that a command of 0 applies at least
+
+
+class Failure(NamedTuple):
+    kind: str  # collision, off road or too slow
+    step: int
+    speed: float  # [m/s] the car's
+    car: int | None = None  # the other one's number
+
+    def __str__(self) -> str:
+        other = "" if self.car is None else f" with car {self.car}"
+        return f"{self.kind}{other} at {self.step * DT:.1f} s and {self.speed:.1f} m/s"
 
 
 class World:
@@ -93,12 +106,22 @@ class World:
         )
         self.drive_with(float(acceleration), steering)
 
-    def failure(self) -> str:
-        """'collision' (at fault, by the scorer's rule), 'off road' or ''."""
-        placed = place_footprints(np.array(self.states)[None], VEHICLE, self._road)
-        if collision_scores(placed, self._objects(self.cars), self._road)[0] < 1:
-            return "collision"
-        return "off road" if placed.off_road.any() else ""
+    def failure(self) -> Failure | None:
+        """The first at-fault collision, by the scorer's rule; or else leaving the road."""
+        states, objects = np.array(self.states)[None], self._objects(self.cars)
+
+        def hits(step: int, which: slice = slice(None)) -> bool:
+            placed = place_footprints(states[:, : step + 1], VEHICLE, self._road)
+            others = Objects._make(column[which] for column in objects)
+            return bool(collision_scores(placed, others, self._road)[0] < 1)
+
+        if hits(self.step):
+            step = bisect_left(range(self.step), True, key=hits)
+            car = next(n for n in range(len(objects.poses)) if hits(step, slice(n, n + 1)))
+            return Failure("collision", step, float(states[0, step, SPEED]), car)
+        off_road = place_footprints(states, VEHICLE, self._road).off_road
+        step = int(off_road.argmax())
+        return Failure("off road", step, float(states[0, step, SPEED])) if off_road.any() else None
 
     def scene(self) -> Scene:
         """The present, for drawing."""
