@@ -15,6 +15,7 @@ from drivor_ros.planning.trajectory import STEP, TIME_COUNT
 from drivor_ros.world.boxes import BEHIND, Box, bearing_cosine, separation
 
 _TRUSTED_STEPS = 31  # a moving object's prediction is believed for 3 s
+_SURE_FOR, _STEERING = 1.8, 2.5  # [s], and [m/s] sideways from then on
 _LEAST_STEP = 0.5  # [m]
 
 
@@ -49,7 +50,9 @@ def first_contacts(
                 if is_excused[i] or k >= steps[n]:
                     continue
                 car = placed_car(cars, k, i, body)
-                if separation(car, other) >= room:
+                is_oncoming = is_moving and car[2] * other[2] + car[3] * other[3] < 0
+                leeway = _leeway(k * STEP) if is_oncoming and obstacles.may_steer[m] else 0.0
+                if separation(car, other) >= room - leeway:
                     continue
                 # As for the scorer, one that runs into the car from behind is at fault itself.
                 if is_moving and bearing_cosine(car, body.axle_behind, other) < BEHIND:
@@ -57,6 +60,15 @@ def first_contacts(
                 elif timing.speeds[n, k] > STANDING:
                     found[n], steps[n] = m, k
     return Contacts(found, steps)
+
+
+@inlined
+def _leeway(time: float) -> float:
+    """[m] of overlap that an oncoming vehicle is left to steer clear of.
+
+    A guess from its motion takes it across the centre line before every bend.
+    """
+    return _STEERING * max(time - _SURE_FOR, 0.0)
 
 
 @compiled

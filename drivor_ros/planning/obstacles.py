@@ -23,6 +23,7 @@ class Obstacles(NamedTuple):
     velocities: Floats  # (M, 2) at the capture
     rooms: Floats  # (M,) [m] the separation to keep; negative for one that overlaps already
     are_new: Flags  # (M,)
+    may_steer: Flags  # (M,) vehicles whose way is only guessed
     rows: NDArray[np.int64]  # (M,) in the prediction
     age: float  # [s] of the first places, at the capture
 
@@ -40,7 +41,10 @@ def obstacles_of(objects: Prediction, body: Body) -> Obstacles:
     places = np.dstack([poses[..., :2], np.cos(poses[..., 2]), np.sin(poses[..., 2])])
     rooms = _ROOMS[objects.kinds[rows]]
     velocities, are_new = objects.velocities[rows], objects.are_new[rows]
-    obstacles = Obstacles(places, halves[rows], velocities, rooms, are_new, rows, objects.age)
+    may_steer = (objects.are_guessed & (objects.kinds == Kind.VEHICLE))[rows]
+    obstacles = Obstacles(
+        places, halves[rows], velocities, rooms, are_new, may_steer, rows, objects.age
+    )
     _leave_a_way_out(obstacles, body)
     return obstacles
 

@@ -18,7 +18,7 @@ _STANDING = 0.3  # [m/s] slower than this is a tracker's noise
 _TURNING_SPEED = 2.0  # [m/s] below it, a heading's change says little
 _LEAST_YAW_RATE, _MOST_SIDEWAYS = 0.05, 4.0  # [rad/s], [m/s²]
 _LEAST_BRAKING = 1.0  # [m/s²]
-_TURN_LASTS = 3.0  # [s] the time constant with which a turn fades
+_TURN_LASTS = 6.0  # [s] the time constant with which a turn fades
 
 
 class Kind(IntEnum):
@@ -36,6 +36,7 @@ class Prediction:
     sizes: Floats  # (M, 2) length, width
     kinds: NDArray[np.int64]  # (M,)
     are_new: NDArray[np.bool_]  # (M,) seen once and without a velocity, so taken to stand
+    are_guessed: NDArray[np.bool_]  # (M,) from their motion, since the message gave no path
     age: float = 0.0  # [s] from their first poses until the capture
 
     def seen_from(self, pose: Floats, age: float) -> "Prediction":
@@ -91,9 +92,15 @@ def predict(
     owners = [index for index in range(len(names)) if index not in paths]
     given = [_resampled(path) for each in paths.values() for path in each]
     futures = np.concatenate([futures[owners], np.reshape(given, (-1, len(_TIMES), 3))])
+    are_guessed = np.arange(len(futures)) < len(owners)
     owners += [index for index, each in paths.items() for _ in each]
     return Prediction(
-        [names[index] for index in owners], futures, sizes[owners], kinds[owners], are_new[owners]
+        [names[index] for index in owners],
+        futures,
+        sizes[owners],
+        kinds[owners],
+        are_new[owners],
+        are_guessed,
     )
 
 

@@ -125,3 +125,16 @@ def test_a_candidate_of_any_size_is_only_vetoed(size, axis):
     plan = choose(proposals(wild, arc(8), logits=[BETTER, GOOD]), context, SETTINGS)
     assert plan.selected == 1 or axis == 2  # a heading may be whole turns
     assert np.isfinite(plan.trajectory.poses).all()
+
+
+@pytest.mark.parametrize(("aside", "heading", "brakes"), [(3.8, 0.12, False), (0.0, 0.0, True)])
+def test_an_oncoming_car_is_braked_for_in_our_lane_but_not_as_it_enters_a_bend(
+    aside, heading, brakes
+):
+    pose, velocity = (
+        [(40, aside, np.pi + heading)],
+        -8 * np.array([np.cos(heading), np.sin(heading)]),
+    )
+    motion = np.array([(*velocity, 0, 0)])
+    objects = predict(["a"], np.array(pose), np.array([(4.0, 2)]), np.zeros(1, int), motion, {})
+    assert bool(choose(proposals(arc(8)), Context(8, objects=objects), SETTINGS).slowing) == brakes
