@@ -15,7 +15,7 @@ from drivor_ros.planning.trajectory import STEP, TIME_COUNT
 from drivor_ros.world.boxes import BEHIND, Box, bearing_cosine, separation
 
 _TRUSTED_STEPS = 31  # a moving object's prediction is believed for 3 s
-_SURE_FOR, _STEERING = 1.8, 2.5  # [s], and [m/s] sideways from then on
+_STEERING = 2.5  # [m/s] sideways
 _LEAST_STEP = 0.5  # [m]
 
 
@@ -51,7 +51,7 @@ def first_contacts(
                     continue
                 car = placed_car(cars, k, i, body)
                 is_oncoming = is_moving and car[2] * other[2] + car[3] * other[3] < 0
-                leeway = _leeway(k * STEP) if is_oncoming and obstacles.may_steer[m] else 0.0
+                leeway = _leeway(k * STEP, obstacles.sure_for[m]) if is_oncoming else 0.0
                 if separation(car, other) >= room - leeway:
                     continue
                 # As for the scorer, one that runs into the car from behind is at fault itself.
@@ -63,12 +63,12 @@ def first_contacts(
 
 
 @inlined
-def _leeway(time: float) -> float:
+def _leeway(time: float, sure_for: float) -> float:
     """[m] of overlap that an oncoming vehicle is left to steer clear of.
 
     A guess from its motion takes it across the centre line before every bend.
     """
-    return _STEERING * max(time - _SURE_FOR, 0.0)
+    return _STEERING * max(time - sure_for, 0.0)
 
 
 @compiled

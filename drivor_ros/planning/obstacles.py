@@ -14,6 +14,7 @@ from drivor_ros.world.prediction import INTERVAL, Kind, Prediction
 _ROOM = {Kind.VEHICLE: 0.25, Kind.PERSON: 0.7, Kind.STATIC: 0.1}  # [m]
 _ROOMS = np.array([_ROOM[kind] for kind in Kind])
 _NO_NEARER = 0.05  # [m] the car may close in on an object that is already within its room
+_SURE_FOR, _SURE_IN_A_TURN = 1.8, 1.0  # [s]
 STANDING = 0.05  # [m/s]
 
 
@@ -23,7 +24,7 @@ class Obstacles(NamedTuple):
     velocities: Floats  # (M, 2) at the capture
     rooms: Floats  # (M,) [m] the separation to keep; negative for one that overlaps already
     are_new: Flags  # (M,)
-    may_steer: Flags  # (M,) vehicles whose way is only guessed
+    sure_for: Floats  # (M,) [s] then a vehicle may well have steered away from its guessed way
     rows: NDArray[np.int64]  # (M,) in the prediction
     age: float  # [s] of the first places, at the capture
 
@@ -42,8 +43,10 @@ def obstacles_of(objects: Prediction, body: Body) -> Obstacles:
     rooms = _ROOMS[objects.kinds[rows]]
     velocities, are_new = objects.velocities[rows], objects.are_new[rows]
     may_steer = (objects.are_guessed & (objects.kinds == Kind.VEHICLE))[rows]
+    is_turning = poses[:, -1, 2] != poses[:, 0, 2]
+    sure_for = np.where(may_steer, np.where(is_turning, _SURE_IN_A_TURN, _SURE_FOR), np.inf)
     obstacles = Obstacles(
-        places, halves[rows], velocities, rooms, are_new, may_steer, rows, objects.age
+        places, halves[rows], velocities, rooms, are_new, sure_for, rows, objects.age
     )
     _leave_a_way_out(obstacles, body)
     return obstacles
