@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from drivor_ros.cli import options
-from drivor_ros.core.requirements import UNMET, Requirement
+from drivor_ros.core.requirements import UNMET, Requirement, failures
 from drivor_ros.errors import InputError
 
 _MAX_BATCH = 64
@@ -47,8 +47,7 @@ def run(arguments: Namespace) -> int:
     errors = [f"{name}: {reason}" for name, reason in summary["failed_bags"].items()]
     if not summary["planned"] and "No images" not in summary["not_planned"]:
         errors.append("no frame was planned")
-    figures = required_figures(summary)
-    unmet = [failure for each in requirements if (failure := each.failure(figures))]
+    unmet = failures(requirements, required_figures(summary))
     for line in errors + unmet:
         print(f"drivor: error: {line}", file=sys.stderr)
     if errors:

@@ -8,7 +8,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from drivor_ros.cli import options
-from drivor_ros.core.requirements import UNMET, Requirement
+from drivor_ros.core.requirements import UNMET, Requirement, failures
 
 if TYPE_CHECKING:
     from drivor_ros.sim.episodes import Trial
@@ -111,9 +111,7 @@ def _drive(arguments: Namespace, rig: Any) -> int:
         if episodes:
             result = summarise(sorted(episodes, key=lambda episode: episode["seed"]))
             print(json.dumps(result, indent=2) if arguments.json else _verdict(result, arguments))
-    unmet = [
-        failure for each in requirements if (failure := each.failure(required_figures(result)))
-    ]
+    unmet = failures(requirements, required_figures(result))
     for line in unmet:
         print(f"drivor: error: {line}", file=sys.stderr)
     return UNMET if unmet else 0
@@ -138,12 +136,12 @@ def _trial(arguments: Namespace, rig: Any) -> "Trial":
 
 def _verdict(result: dict[str, Any], arguments: Namespace) -> str:
     low, high = result["success_interval"]
-    failures = {kind: count for kind, count in result["outcomes"].items() if kind != "success"}
+    failed = {kind: count for kind, count in result["outcomes"].items() if kind != "success"}
     lines = [
         f"{result['success_rate']:.0%} of {result['episodes']} episodes succeed "
         f"(95% interval {low:.0%} to {high:.0%}), at {result['mean_speed']:.1f} m/s on average, "
         f"with {result['hard_brakes_per_km']:.1f} hard brakes a kilometre",
-        *(f"  {count} x {kind}" for kind, count in sorted(failures.items())),
+        *(f"  {count} x {kind}" for kind, count in sorted(failed.items())),
     ]
     if arguments.out and (arguments.out / "failures").is_dir():
         lines.append(f"Each failure's video, bag and report: {arguments.out / 'failures'}")

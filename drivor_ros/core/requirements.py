@@ -2,7 +2,7 @@
 
 import operator
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Self
 
@@ -35,3 +35,8 @@ class Requirement:
         if value is not None and _COMPARISONS[self.comparison](value, self.limit):
             return ""
         return f"{self.text} is not met: it is {'absent' if value is None else f'{value:.4g}'}"
+
+
+def failures(requirements: Iterable[Requirement], figures: Mapping[str, float | None]) -> list[str]:
+    """One line for each requirement that is not met."""
+    return [failure for each in requirements if (failure := each.failure(figures))]

@@ -10,6 +10,7 @@ from drivor_ros.core.arrays import Floats
 from drivor_ros.core.geometry import extended, is_rotation, planar_pose, to_parent, xyzw
 from drivor_ros.core.problems import Cause, Refusal
 from drivor_ros.core.stamps import SECOND, frame_of, stamp_of
+from drivor_ros.world.polylines import distances_of, interpolate
 
 _MAX_POSES = 2000
 _MAX_COORDINATE = 1e9  # [m]
@@ -62,7 +63,7 @@ class TimedPath:
         return float(np.interp(time, (self.times[1:] + self.times[:-1]) / 2, self._speeds))
 
     def point_at(self, distance: float) -> Floats:
-        return np.array([np.interp(distance, self._distances, axis) for axis in self._points.T])
+        return interpolate(self._points, self._distances, distance)
 
     def locate(self, point: Floats) -> tuple[float, float]:
         """[m] how far along the path `point` (2,) lies, and how far from it."""
@@ -85,7 +86,7 @@ class TimedPath:
 
     @cached_property
     def _distances(self) -> Floats:
-        return np.append(0.0, np.linalg.norm(np.diff(self._points, axis=0), axis=1).cumsum())
+        return distances_of(self._points)
 
     @cached_property
     def _speeds(self) -> Floats:

@@ -15,8 +15,8 @@ from drivor_ros.world.map_view import GateAhead
 _BRAKES_BITE = 0.4  # [s] until firm braking has built up
 
 
-def open_questions(context: Context, settings: Settings) -> Iterator[tuple[GateAhead, float]]:
-    """The gates that have not been passed, each with its distance [m] from the bumper."""
+def gates_not_passed(context: Context, settings: Settings) -> Iterator[tuple[GateAhead, float]]:
+    """Each with its distance [m] from the bumper."""
     for ahead in context.map.gates if context.map else ():
         room = ahead.distance - settings.vehicle.front
         if room >= (-OVERRUN if ahead.gate.key in context.memory.waiting_at else 0):

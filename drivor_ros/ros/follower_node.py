@@ -33,7 +33,7 @@ from drivor_ros.settings.sources import make_settings
 
 _PERIOD, _DISCOVERY_PERIOD = 0.02, 0.2  # [s]
 _USED = ("follower.", "odometry.", "vehicle.wheelbase", "max_plan_age")
-_LAST_WORDS = 0.2  # [s] for which the standstill is repeated before the process ends
+_HOLD_BEFORE_EXIT = 0.2  # [s] for which the standstill is repeated before the process ends
 _CLOCK_STOPPED = 1.0  # [s]
 
 
@@ -139,6 +139,6 @@ def _brake_to_rest(node: FollowerNode, executor: SingleThreadedExecutor) -> None
             seen, seen_at = node.now(), time.monotonic()
         elif time.monotonic() - seen_at > _CLOCK_STOPPED:  # the simulator has ended too
             return
-    deadline = time.monotonic() + _LAST_WORDS
+    deadline = time.monotonic() + _HOLD_BEFORE_EXIT
     while node.follower.state == State.HOLDING and time.monotonic() < deadline:
         executor.spin_once()

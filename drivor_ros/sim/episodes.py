@@ -74,9 +74,10 @@ def _drive_with_network(world: World, trial: Trial, failures: Path | None) -> di
     )
     blank = {name: np.full_like(image, 128) for name, image in sensors.photograph().items()}
     while goes_on(world):
-        images, scene = blank if trial.driver == "blind" else sensors.photograph(), world.scene()
+        images = blank if trial.driver == "blind" else sensors.photograph()
+        scene = world.scene() if box else None  # before the car moves
         link.drive(images)
-        if box:
+        if box and scene:
             box.see(images, scene, link.pipeline.supervisor.drivable)
     jumps = [
         float(sideways_jump(each.plan.candidates[each.plan.selected], each.context.previous))

@@ -11,6 +11,7 @@ from highway_env.vehicle.kinematics import Vehicle
 from drivor_ros.core.arrays import Floats
 from drivor_ros.sim.layout import LANE_WIDTH, SPACING, Layout, beside
 from drivor_ros.world.motion import DT
+from drivor_ros.world.polylines import distances_of
 
 TOWN_SPEED = 9.0  # [m/s]
 CAR_SIZE = (Vehicle.LENGTH, Vehicle.WIDTH, 1.5)  # [m]
@@ -28,7 +29,7 @@ class Track(AbstractLane):
         self.points = points
         tangents = np.gradient(points, axis=0)
         self.headings = np.unwrap(np.arctan2(tangents[:, 1], tangents[:, 0]))
-        self.along = np.append(0, np.cumsum(np.linalg.norm(np.diff(points, axis=0), axis=1)))
+        self.along = distances_of(points)
         self.length = float(self.along[-1])
         curvatures = np.abs(np.gradient(self.headings, self.along))
         limits = np.minimum(TOWN_SPEED, np.sqrt(_CORNERING / np.maximum(curvatures, 1e-6)))

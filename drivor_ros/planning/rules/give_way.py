@@ -13,7 +13,7 @@ from drivor_ros.planning.context import Context
 from drivor_ros.planning.crossing import SHORT_OF_IT
 from drivor_ros.planning.ranking import Ranking, Verdict
 from drivor_ros.planning.slowing import FIRM, GENTLE, RESERVE, braking_distance
-from drivor_ros.planning.waiting import can_wait, open_questions, waiting_bounds
+from drivor_ros.planning.waiting import can_wait, gates_not_passed, waiting_bounds
 from drivor_ros.settings.schema import Settings
 from drivor_ros.world.gates import Gate, GateKind
 from drivor_ros.world.polygons import in_any
@@ -43,7 +43,7 @@ def decide_at_signs(context: Context, settings: Settings) -> tuple[set[object], 
     if context.map is None or context.objects is None:
         return waiting, halted
     reach = braking_distance(context.speed, GENTLE, RESERVE) + _LOOK_AHEAD
-    for ahead, room in open_questions(context, settings):
+    for ahead, room in gates_not_passed(context, settings):
         gate = ahead.gate
         if gate.kind not in _KINDS or room > reach or _is_overruled(gate, context):
             continue

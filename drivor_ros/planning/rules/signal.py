@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from drivor_ros.planning.context import Context
 from drivor_ros.planning.ranking import Ranking, Verdict
 from drivor_ros.planning.slowing import HARD
-from drivor_ros.planning.waiting import can_wait, open_questions, waiting_bounds
+from drivor_ros.planning.waiting import can_wait, gates_not_passed, waiting_bounds
 from drivor_ros.settings.schema import Settings
 from drivor_ros.world.gates import GateKind
 from drivor_ros.world.signals import Aspect, aspect_for
@@ -21,7 +21,7 @@ def decide_at_signals(context: Context, settings: Settings) -> tuple[set[object]
     going: set[object] = set()
     if context.signals is None:
         return waiting, going
-    for ahead, room in open_questions(context, settings):
+    for ahead, room in gates_not_passed(context, settings):
         gate = ahead.gate
         if gate.kind != GateKind.SIGNAL:
             continue

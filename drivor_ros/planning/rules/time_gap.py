@@ -69,7 +69,9 @@ def _leads(
     for m in range(len(obstacles.rooms)):
         other, room = obstacle_at(obstacles, m, 0.0), obstacles.rooms[m]
         for k in range(last + 1):
-            for n in range(count if is_within(extents, k, other, room + _SLACK) else 0):
+            if not is_within(extents, k, other, room + _SLACK):
+                continue
+            for n in range(count):
                 start, end = samples[n, max(k - 1, 0)], samples[n, min(k + 1, last)]
                 rests_at = gaps[n] + speeds[n] ** 2 / (2 * GENTLE)
                 is_settled = start >= rests_at or leads[n] == m
@@ -91,11 +93,11 @@ def _speeds_to_come(leads: NDArray[np.int64], speeds: Floats, obstacles: Obstacl
     table = np.zeros((len(leads), TIME_COUNT))
     for n, m in enumerate(leads):
         speed = speeds[n]
-        for k in range(TIME_COUNT if speed else 0):
-            here, there = (
-                obstacle_at(obstacles, m, k * STEP),
-                obstacle_at(obstacles, m, (k + 1) * STEP),
-            )
+        if speed == 0:  # the lead stands, or there is none
+            continue
+        for k in range(TIME_COUNT):
+            here = obstacle_at(obstacles, m, k * STEP)
+            there = obstacle_at(obstacles, m, (k + 1) * STEP)
             moved = math.sqrt((there[0] - here[0]) ** 2 + (there[1] - here[1]) ** 2)
             table[n, k] = speed = min(speed, moved / STEP)
     return table
