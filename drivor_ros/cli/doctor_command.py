@@ -8,8 +8,8 @@ from drivor_ros.cli import options
 
 if TYPE_CHECKING:
     from drivor_ros.core.arrays import Image
+    from drivor_ros.core.status import Status
     from drivor_ros.doctor.survey import Survey
-    from drivor_ros.pipeline.status import Status
 
 
 def add_arguments(parser: ArgumentParser) -> None:

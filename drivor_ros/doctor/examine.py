@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 from drivor_ros.core.arrays import Image
 from drivor_ros.core.problems import Cause, Problem, Severity
+from drivor_ros.core.status import Status
 from drivor_ros.doctor.survey import Survey
 from drivor_ros.doctor.topics import match_topics
 from drivor_ros.network.info import CheckpointInfo
 from drivor_ros.pipeline.pipeline import Pipeline
 from drivor_ros.pipeline.results import Job
-from drivor_ros.pipeline.status import Status, input_statuses
+from drivor_ros.pipeline.status import input_statuses
 from drivor_ros.ros.pictures import camera_view
 from drivor_ros.settings.schema import Settings
 

@@ -1,10 +1,10 @@
 """The state of each input, for the node's diagnostics and for `drivor doctor`."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 
-from drivor_ros.core.problems import Cause, Problem, Severity
+from drivor_ros.core.problems import Cause, Problem
 from drivor_ros.core.stamps import SECOND
+from drivor_ros.core.status import Status
 from drivor_ros.inputs.channels import ODOMETRY
 from drivor_ros.inputs.collector import Collector
 from drivor_ros.inputs.object_feed import ObjectFeed
@@ -17,22 +17,6 @@ from drivor_ros.planning.rulebook import RULES
 from drivor_ros.settings.schema import Settings
 
 _AT_THE_GOAL, _AT_REST = 0.5, 0.05  # [m], [m/s]
-
-
-@dataclass
-class Status:
-    name: str
-    healthy: str  # what it says when it has no problem
-    problems: list[Problem] = field(default_factory=list)
-    values: dict[str, object] = field(default_factory=dict)
-
-    @property
-    def severity(self) -> Severity:
-        return max((problem.cause.severity for problem in self.problems), default=Severity.OK)
-
-    @property
-    def message(self) -> str:
-        return " ".join(map(str, self.problems)) or self.healthy
 
 
 def planning_status(decision: Decision, doubts: list[Problem]) -> Status:

@@ -7,7 +7,7 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
 
 from drivor_ros.core.problems import Cause, Severity
-from drivor_ros.pipeline.status import Status
+from drivor_ros.core.status import Status
 
 _PERIOD = 0.5  # [s]
 _LOG_AGAIN = 10.0  # [s] before a cause that keeps coming back is logged again

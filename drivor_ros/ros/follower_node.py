@@ -11,9 +11,9 @@ from rclpy.node import Node
 from std_srvs.srv import SetBool
 
 from drivor_ros.core.problems import Cause, Problem, Refusal
+from drivor_ros.core.status import Status
 from drivor_ros.following.follower import Follower, State
 from drivor_ros.inputs.channels import ODOMETRY, ODOMETRY_TYPE, Channel
-from drivor_ros.pipeline.status import Status
 from drivor_ros.ros.diagnostics import Diagnostics
 from drivor_ros.ros.messages.drive import (
     ACKERMANN_TYPE,

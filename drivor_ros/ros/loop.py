@@ -12,13 +12,14 @@ from rclpy.node import Node
 
 from drivor_ros.core.problems import Cause, Problem
 from drivor_ros.core.stamps import SECOND
+from drivor_ros.core.status import Status
 from drivor_ros.errors import first_line
 from drivor_ros.inputs.capture import InputState
 from drivor_ros.inputs.channels import channels
 from drivor_ros.network.engine import Engine
 from drivor_ros.pipeline.pipeline import Pipeline
 from drivor_ros.pipeline.results import Job, Publication, Withdrawal
-from drivor_ros.pipeline.status import Status, input_statuses, planning_status
+from drivor_ros.pipeline.status import input_statuses, planning_status
 from drivor_ros.ros.outputs import Outputs
 from drivor_ros.ros.subscriptions import Subscriptions
 from drivor_ros.ros.worker import Worker

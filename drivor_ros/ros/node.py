@@ -8,7 +8,7 @@ from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 
 from drivor_ros.core.problems import Cause, Problem
-from drivor_ros.pipeline.status import Status
+from drivor_ros.core.status import Status
 from drivor_ros.ros.diagnostics import Diagnostics
 from drivor_ros.ros.overrides import ros_sources
 from drivor_ros.ros.parameters import Parameters
