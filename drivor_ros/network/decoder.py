@@ -61,11 +61,14 @@ class Decoder(nn.Module):
 
     def forward(self, scene: Tensor, ego: Tensor) -> tuple[Tensor, Tensor]:
         """Scene (B, S, D) and ego (B, 11) to candidates (B, N, 8, 3) and logits (B, N, 6)."""
-        queries = self.ego_embedding(ego)[:, None] + self.queries
-        poses = self.trajectory_head(self.trajectory_blocks(queries, scene))
-        candidates = poses.unflatten(-1, (POSE_COUNT, 3))
+        candidates = self.propose(scene, ego)
         # Detached, so that the scorer's loss cannot bend the candidates.
         return candidates, self.score(candidates.detach(), scene, ego)
+
+    def propose(self, scene: Tensor, ego: Tensor, which: list[int] | slice = slice(None)) -> Tensor:
+        queries = self.ego_embedding(ego)[:, None] + self.queries[which]
+        poses: Tensor = self.trajectory_head(self.trajectory_blocks(queries, scene))
+        return poses.unflatten(-1, (POSE_COUNT, 3))
 
     def score(self, candidates: Tensor, scene: Tensor, ego: Tensor) -> Tensor:
         tokens = self.score_blocks(self.candidate_embedding(candidates.flatten(2)), scene)

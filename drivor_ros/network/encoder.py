@@ -10,6 +10,8 @@ from torch.nn.functional import scaled_dot_product_attention
 from drivor_ros.core.observation import PIXEL_DEVIATION, PIXEL_MEAN
 from drivor_ros.network.architecture import Architecture
 
+_FEW_TOKENS = 128  # up to so many, all their attention weights are cheap to keep
+
 
 class Normalise(nn.Module):
     """(pixel - offset) x scale, for each colour."""
@@ -103,6 +105,8 @@ def _project(block: Any, tokens: Tensor) -> tuple[Tensor, ...]:
 
 def _attend(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
     if query.is_cpu and query.requires_grad:  # torch's 16-bit backward pass is far slower there
+        if key.shape[-2] <= _FEW_TOKENS:
+            return (query / query.shape[-1] ** 0.5 @ key.mT).softmax(-1) @ value
         with torch.autocast("cpu", enabled=False):
             return scaled_dot_product_attention(query.float(), key.float(), value.float())
     return scaled_dot_product_attention(query, key, value)

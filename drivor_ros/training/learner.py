@@ -20,7 +20,7 @@ from drivor_ros.network.model import Network
 from drivor_ros.planning.scores import probabilities, totals
 from drivor_ros.settings.schema import Settings
 from drivor_ros.training import losses
-from drivor_ros.training.augment import grid_mask
+from drivor_ros.training.augment import grid_mask, with_variants
 from drivor_ros.training.batches import Batch, Samples, Steps
 from drivor_ros.training.optimisers import make_optimiser
 from drivor_ros.training.recipe import Recipe
@@ -56,29 +56,50 @@ class Learner(LightningModule):
                 images = grid_mask(images)
             ego = ego.clone()
             ego[:, _ACCELERATION] += self._recipe.acceleration_noise * torch.randn_like(ego[:, :2])
-        scene = self.network.encode(images)
+        scene, which = self.network.encode(images), self._candidates_to_teach()
         with torch.autocast(self.device.type, enabled=False):  # metres need all of fp32
-            candidates, logits = self.network.decoder(scene.float(), ego)
-        paths = candidates.detach().cpu().numpy()
-        if not np.isfinite(paths).all():
-            raise DrivorError("training has diverged; lower --learning-rate")
+            candidates = self.network.decoder.propose(scene.float(), ego, which)
+            paths = candidates.detach().cpu().numpy()
+            if not np.isfinite(paths).all():
+                raise DrivorError("training has diverged; lower --learning-rate")
+            if self.training and self._recipe.variants:
+                paths = with_variants(paths, self._recipe.variants)
+            scored = candidates.new_tensor(paths)
+            logits = self.network.decoder.score(scored, scene.float(), ego)
         start = time.perf_counter()
-        truth = losses.true_sub_scores(paths, batch.futures, batch.scenes, self._settings.vehicle)
+        # Progress counts against the driver, or else against the teacher who gets furthest.
+        shown = batch.demonstrations
+        references = batch.futures if shown is None else losses.furthest(shown)
+        truth = losses.true_sub_scores(paths, references, batch.scenes, self._settings.vehicle)
         self.scoring_seconds += time.perf_counter() - start
+        held = None
+        if self._teacher and np.isnan(truth).any():
+            held = self._teacher.sub_scores(images, ego, scored)
+        named = {
+            "trajectory": self._trajectory_loss(candidates, batch, which, herding),
+            "scorer": losses.scorer_loss(logits, logits.new_tensor(truth), held),
+        }
+        return named, {"candidates": paths, "logits": logits.detach().cpu().numpy(), "truth": truth}
+
+    def _candidates_to_teach(self) -> list[int] | slice:
+        count = self._recipe.candidates_per_step
+        if not (count and self.training and self._recipe.demonstrations):
+            return slice(None)
+        return torch.randperm(self.network.architecture.candidates)[:count].tolist()
+
+    def _trajectory_loss(
+        self, candidates: Tensor, batch: Batch, which: list[int] | slice, herding: float
+    ) -> Tensor:
+        if batch.demonstrations is not None:
+            shown = candidates.new_tensor(batch.demonstrations[:, which])
+            return losses.errors_of(candidates, shown).mean()
         targets = [batch.futures[:, :POSE_COUNT]]
         if self._recipe.longer_target:
             targets.append(losses.longer_target(batch.futures))
         errors = [
             losses.winner_takes_all(candidates, candidates.new_tensor(t), herding) for t in targets
         ]
-        held = None
-        if self._teacher and np.isnan(truth).any():
-            held = self._teacher.sub_scores(images, ego, candidates)
-        named = {
-            "trajectory": torch.stack(errors).sum(dim=0).mean(),
-            "scorer": losses.scorer_loss(logits, logits.new_tensor(truth), held),
-        }
-        return named, {"candidates": paths, "logits": logits.detach().cpu().numpy(), "truth": truth}
+        return torch.stack(errors).sum(dim=0).mean()
 
     def training_step(self, batch: Batch) -> Tensor:
         seeds = np.random.SeedSequence((self._recipe.seed, self.global_step, self.global_rank))

@@ -19,12 +19,23 @@ _INDEX = np.arange(POSE_COUNT)
 _LONGER = CubicSpline(np.arange(10), np.eye(10))(_INDEX + (_INDEX + 1) * (_INDEX + 2) / 36)
 
 
+def errors_of(candidates: Tensor, targets: Tensor) -> Tensor:
+    """Paths (..., 8, 3) to (...)."""
+    return (candidates - targets).abs().sum(dim=-1).mean(dim=-1)
+
+
+def furthest(paths: Floats) -> Floats:
+    """(B, N, 8, 3) to (B, 8, 3)."""
+    reaches = np.linalg.norm(paths[:, :, -1, :2], axis=-1)
+    return paths[np.arange(len(paths)), reaches.argmax(axis=1)]
+
+
 def winner_takes_all(candidates: Tensor, target: Tensor, herding: float = 0.0) -> Tensor:
     """Candidates (B, N, 8, 3) and the driven path (B, 8, 3) to the nearest one's error (B,).
 
     `herding` is the share of the loss that all candidates bear alike.
     """
-    errors = (candidates - target[:, None]).abs().sum(dim=-1).mean(dim=-1)
+    errors = errors_of(candidates, target[:, None])
     return errors.min(dim=1).values.lerp(errors.mean(dim=1), herding)
 
 

@@ -17,6 +17,19 @@ class Recipe(Section):
     rate: float = setting(2.0, "Frames to take from each second of a bag", "Hz", (0.01, 100))
     validation: float = setting(0.1, "The share of the drives that is held out", bounds=(0, 0.9))
     longer_target: bool = setting(False, "Also imitate a drive that goes a little further")
+    demonstrations: bool = setting(
+        False, "Each candidate imitates its own teacher in the bags' `Demonstrations`"
+    )
+    candidates_per_step: int = setting(
+        0,
+        "With demonstrations, each step may teach only so many, drawn anew; 0 is all",
+        bounds=(0, 8192),
+    )
+    variants: float = setting(
+        0.0,
+        "The share of the candidates that the scorer sees slower, faster or bent",
+        bounds=(0, 1),
+    )
     optimiser: Literal["adamw", "muon"] = setting("adamw", "`adamw`, or for a new network `muon`")
     herding: float = setting(
         0.0,

@@ -82,12 +82,16 @@ def _train(
     start = starting_point(recipe, sizes)
     rig = training_rig(bags[0], settings, start.info, warp=start.trained and recipe.rig == "warped")
     info = start.info.changed(rig=rig)
-    files = map_jobs(SampleCache(settings, info, recipe.rate).file_of, bags, "bag")
+    files = map_jobs(
+        SampleCache(settings, info, recipe.rate, recipe.demonstrations).file_of, bags, "bag"
+    )
     samples = _split([Drive(file) for file in files], recipe, start)
     # Fine-tuning through LoRA stays as published.
     if not start.trained or not start.network.architecture.lora_rank:
         some = [samples[0][number] for number in samples[0].spread(_STATISTICS_SAMPLES)]
         futures = np.array([sample.future[:POSE_COUNT] for sample in some])
+        if recipe.demonstrations:
+            futures = np.vstack([s.demonstrations for s in some if s.demonstrations is not None])
         condition(
             start.network.decoder,
             np.array([sample.ego for sample in some]),

@@ -24,6 +24,7 @@ from drivor_ros.network.info import CheckpointInfo
 from drivor_ros.pipeline.results import Job
 from drivor_ros.ros.messages.sensors import encode_jpeg
 from drivor_ros.settings.schema import CHOICE_SETTINGS, Settings
+from drivor_ros.training.demonstrations import read_demonstrations
 from drivor_ros.world.scene import Scene
 
 _QUALITY = 98  # without chroma subsampling: about a grey level of error, at a tenth of the size
@@ -35,6 +36,7 @@ class Sample(NamedTuple):
     ego: Floats  # (11,)
     future: Floats  # (10, 3); the last two poses may be NaN
     scene: Scene
+    demonstrations: Floats | None  # (candidates, 8, 3)
 
     def images(self) -> Image:
         return np.stack([simplejpeg.decode_jpeg(jpeg) for jpeg in self.jpegs])
@@ -47,6 +49,7 @@ class SampleCache:
     settings: Settings
     checkpoint: CheckpointInfo  # that is being trained
     rate: float
+    with_demonstrations: bool = False
 
     def file_of(self, location: BagLocation) -> Path:
         """The bag's file of samples, which is made if it is not there or not whole."""
@@ -66,6 +69,7 @@ class SampleCache:
             self.checkpoint.rig,
             self.checkpoint.image_size,
             self.rate,
+            self._candidates,
             location.fingerprint(),
         )
         file = cache_dir() / "samples" / hashlib.sha256(repr(facts).encode()).hexdigest()[:32]
@@ -75,8 +79,14 @@ class SampleCache:
                 self._write(recording, scratch)
         return file
 
+    @property
+    def _candidates(self) -> int:
+        """How many need a demonstration."""
+        return self.checkpoint.architecture.candidates if self.with_demonstrations else 0
+
     def _write(self, recording: Recording, path: Path) -> None:
         index = Index(offsets=[0], edges={}, problems={}, warnings={}, labelled=[])
+        shown = read_demonstrations(recording.bag, self._candidates) if self._candidates else {}
         with path.open("wb") as file:
             for frame, inputs in recording.frames(self._network_inputs, Window(rate=self.rate)):
                 if problem := frame.job.problem:
@@ -85,11 +95,15 @@ class SampleCache:
                     index.warnings.setdefault(warning.cause.title, str(warning))
                 if not inputs or not frame.scene or frame.future is None:
                     continue
-                if np.isfinite(frame.future[:POSE_COUNT]).all():
+                demonstrations = shown.get(frame.job.stamp)
+                if self.with_demonstrations and demonstrations is None:
+                    index.problems.setdefault("", "no demonstration has the front image's stamp")
+                elif np.isfinite(frame.future[:POSE_COUNT]).all():
                     for polygons in frame.scene.road or ():
                         index.edges[id(polygons.edges)] = polygons.edges
                     jpegs, ego = inputs
-                    _Pickler(file, index.edges).dump(Sample(jpegs, ego, frame.future, frame.scene))
+                    sample = Sample(jpegs, ego, frame.future, frame.scene, demonstrations)
+                    _Pickler(file, index.edges).dump(sample)
                     index.offsets.append(file.tell())
                     index.labelled.append((bool(frame.scene.objects), bool(frame.scene.road)))
             pickle.dump(index, file)
