@@ -15,18 +15,20 @@ demo: setup
 	$(RUN) drivor demo --ros
 
 RECORD := $(RUN) drivor sim record
-TRAIN := $(RUN) drivor train --rate 10 --batch-size 64 --optimiser muon --grid-mask 0 --dropout 0 \
-	--stochastic-depth 0 --acceleration-noise 1 --validation 0.02
+TRAIN := $(RUN) drivor train --rate 10 --batch-size 32 --devices 2 --optimiser muon --grid-mask 0 \
+	--dropout 0 --stochastic-depth 0 --acceleration-noise 3 --validation 0.02 \
+	--demonstrations --candidates-per-step 16 --variants 0.4
 
-# First it learns to see and drive; then to recover from states that the expert never gets into.
+# First it learns on the drives of a driver with lapses; then on its own drives too.
 demo-checkpoint: setup
 	rm -rf build/demo
-	$(RECORD) --out build/demo/plain --seeds 0:2000 --seconds 6 --rate 2.5
-	$(RECORD) --out build/demo/rough --seeds 2000:3800 --seconds 3 --rate 3.3 --rough
-	$(TRAIN) build/demo/plain --out build/demo/first --start scratch --epochs 18 \
-		--learning-rate 3e-3 --herding 0.7
-	$(TRAIN) build/demo/plain/seed_00* build/demo/rough --out build/demo/second \
-		--start build/demo/first/model.safetensors --epochs 3 --learning-rate 1.5e-3
+	$(RECORD) --out build/demo/rough --seeds 0:360 --seconds 60 --rate 2.5 --rough
+	$(TRAIN) build/demo/rough --out build/demo/first --start scratch --epochs 11 \
+		--learning-rate 3e-3 --architecture '{"candidates": 64}'
+	$(RECORD) --out build/demo/own --seeds 1000:1070 --seconds 45 --rate 3.3 \
+		--driver planner --checkpoint build/demo/first --precision fp32 --camera-only
+	$(TRAIN) build/demo/rough build/demo/own --out build/demo/second --rig bags \
+		--start build/demo/first/model.safetensors --epochs 5 --learning-rate 2e-3
 	$(RUN) drivor weights convert build/demo/second drivor_ros/network/demo.safetensors --force \
 		--simulator-only --default steadiness=4
 

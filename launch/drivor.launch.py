@@ -89,7 +89,7 @@ def start(context):
         patience = {"sigterm_timeout": "20", "sigkill_timeout": "5"}
         actions.append(Node(**drivor, **shared, **patience, parameters=both, arguments=words))
     if demo:
-        episodes = ["sim", "node", "--seeds=200000:300000", "--seconds=40"]
+        episodes = ["sim", "node", "--seeds=200000:300000"]
         if follow:
             episodes.append("--commands")
         actions.append(Node(**drivor, **shared, arguments=episodes, on_exit=Shutdown()))

@@ -61,12 +61,12 @@ def tiny_engine(tiny):
 @pytest.fixture(scope="session")
 def sim_bags(tmp_path_factory):
     """Three of the expert's drives, with objects and map."""
-    from drivor_ros.sim.record import record_expert
-    from drivor_ros.sim.sensors import default_rig
+    from drivor_ros.sim.record import record_drive
+    from drivor_ros.sim.trial import Trial
 
     folder = tmp_path_factory.mktemp("drives")
     for seed in range(300_000, 300_003):
-        record_expert(seed, folder, seconds=4, rate=5, rig=default_rig(), density=2)
+        record_drive(seed, Trial(seconds=4, density=2), folder, rate=5)
     return sorted(folder.iterdir())
 
 

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from collections.abc import Sequence
 from functools import partial
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -19,17 +20,17 @@ from drivor_ros.evaluation.outputs import Run
 from drivor_ros.network.info import read_info
 from drivor_ros.network.parity import probe
 from drivor_ros.settings.file import write_config
-from drivor_ros.sim.record import record_expert
+from drivor_ros.sim.record import record_drive
+from drivor_ros.sim.trial import LONGEST, Trial
 
 _SEED = 700_000
-_MAX_SECONDS = 120.0  # of one simulated drive
 
 
 def record(folder: Path, checkpoint: str, frames: int) -> Path:
     """Bags with that many frames in all, at 10 Hz, from the checkpoint's own cameras."""
-    rig, count = read_info(checkpoint).rig, int(np.ceil(frames / 10 / _MAX_SECONDS))
-    for seed in range(_SEED, _SEED + count):
-        record_expert(seed, folder, frames / count / 10, rate=10, rig=rig, density=1)
+    rig, left, seeds = read_info(checkpoint).rig, frames, count(_SEED)
+    while left > 0:  # a drive may reach its goal early
+        left -= record_drive(next(seeds), Trial(rig=rig, seconds=min(left / 10, LONGEST)), folder)
     return folder
 
 
@@ -48,8 +49,8 @@ def measure_eval(
 ) -> dict[str, Any]:
     """A bag of `frames`, and one a tenth as long. Their difference leaves out the start."""
     result: dict[str, Any] = {}
-    for name, count in ("warm-up", 1), ("short", max(frames // 10, 1)), ("long", frames):
-        bags, out = record(folder / name, checkpoint, count), folder / f"{name} out"
+    for name, length in ("warm-up", 1), ("short", max(frames // 10, 1)), ("long", frames):
+        bags, out = record(folder / name, checkpoint, length), folder / f"{name} out"
         words = "eval", bags, "--out", out, "--checkpoint", checkpoint, *network
         wall = seconds(partial(_drivor, *words, *_lenient(folder)))
         summary = json.loads((out / "summary.json").read_bytes())

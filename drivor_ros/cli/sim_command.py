@@ -4,6 +4,7 @@ import json
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -11,9 +12,9 @@ from drivor_ros.cli import options
 from drivor_ros.core.requirements import UNMET, Requirement, failures
 
 if TYPE_CHECKING:
-    from drivor_ros.sim.episodes import Trial
+    from drivor_ros.sim.trial import Trial
 
-_MAX_EPISODES, _MAX_SECONDS, _MAX_DENSITY = 1_000_000, 120, 100
+_MAX_EPISODES, MAX_SECONDS, _MAX_DENSITY = 1_000_000, 300, 10
 
 
 def seeds(text: str) -> range:
@@ -25,8 +26,8 @@ def seeds(text: str) -> range:
 
 
 def seconds(text: str) -> float:
-    if not 1 <= float(text) <= _MAX_SECONDS:
-        raise ArgumentTypeError(f"an episode lasts from 1 to {_MAX_SECONDS} s")
+    if not 1 <= float(text) <= MAX_SECONDS:
+        raise ArgumentTypeError(f"an episode lasts from 1 to {MAX_SECONDS} s")
     return float(text)
 
 
@@ -41,16 +42,19 @@ def up_to(most: float) -> Callable[[str], float]:
 
 def add_arguments(parser: ArgumentParser) -> None:
     actions = parser.add_subparsers(metavar="ACTION", required=True)
-    record = actions.add_parser("record", help="the expert's drives, as bags with objects and map")
+    record = actions.add_parser("record", help="drives as bags, with objects, signals and map")
     record.add_argument("--out", type=options.path, required=True, help="a folder for the bags")
     record.add_argument("--rate", type=options.positive, default=10.0, help="of the cameras [Hz]")
-    record.add_argument("--rough", action="store_true", help="start well off course")
+    record.add_argument("--driver", choices=("expert", "rough", "planner"), default="expert")
+    record.add_argument(
+        "--rough", dest="driver", action="store_const", const="rough", help="a driver with lapses"
+    )
+    record.add_argument("--seconds", type=seconds, default=20.0, help="of each drive, at most")
     record.set_defaults(action=_record)
     drive = actions.add_parser("drive", help="seeded closed-loop episodes, without ROS")
     drivers = "planner", "blind", "expert", "constant-velocity"
     drive.add_argument("--driver", choices=drivers, default="planner", help="blind sees grey")
     drive.add_argument("--uncalibrated", action="store_true", help="drive without calibration")
-    drive.add_argument("--camera-only", action="store_true", help="without objects or a map")
     drive.add_argument(
         "--delay", type=up_to(2), default=0.0, help="of each plan [s], rounded up to 0.1"
     )
@@ -59,7 +63,6 @@ def add_arguments(parser: ArgumentParser) -> None:
     drive.add_argument("--out", type=options.path, help="a folder for the results and the failures")
     drive.add_argument("--require", action="append", default=[], help="such as 'collision<1'")
     drive.add_argument("--json", action="store_true")
-    options.add_network(drive, default="demo")
     drive.set_defaults(action=_drive)
     node = actions.add_parser("node", help="the same episodes over ROS topics, with /clock")
     node.add_argument(
@@ -68,12 +71,20 @@ def add_arguments(parser: ArgumentParser) -> None:
     node.set_defaults(action=_node)
     for action in record, drive, node:
         action.add_argument("--seeds", type=seeds, default=range(10), metavar="A:B", help="0:10")
-        action.add_argument("--seconds", type=seconds, default=20.0, help="of each episode")
+        action.add_argument("--town", help="a SUMO network (.net.xml), or braunschweig")
         action.add_argument(
             "--density", type=up_to(_MAX_DENSITY), default=1.0, help="of the traffic; 0 is none"
         )
         action.add_argument("--rig", type=options.path, help="cameras, as config/sim_rig.json")
+    for action in drive, node:
+        action.add_argument(
+            "--seconds", type=seconds, default=MAX_SECONDS, help="to end before the goal"
+        )
     for action in record, drive:
+        options.add_network(action, default="demo")
+        action.add_argument(
+            "--camera-only", action="store_true", help="a planner gets no objects, signals or map"
+        )
         action.add_argument("--workers", type=options.count, help="processes (default: the cores)")
 
 
@@ -86,10 +97,10 @@ def run(arguments: Namespace) -> int | None:
 
 def _record(arguments: Namespace, rig: Any) -> None:
     from drivor_ros.core.parallel import map_jobs
-    from drivor_ros.sim.record import record_expert
+    from drivor_ros.sim.record import record_drive
 
-    shared = {name: getattr(arguments, name) for name in ("seconds", "rate", "density", "rough")}
-    record = partial(record_expert, folder=arguments.out, rig=rig, **shared)
+    trial = _with_its_driver(_trial(arguments, rig), arguments)
+    record = partial(record_drive, trial=trial, folder=arguments.out, rate=arguments.rate)
     map_jobs(record, arguments.seeds, "bag", arguments.workers)
     print(f"Wrote {len(arguments.seeds)} bags to {arguments.out}")
 
@@ -99,9 +110,16 @@ def _drive(arguments: Namespace, rig: Any) -> int:
 
     from drivor_ros.sim.campaign import run_episodes
     from drivor_ros.sim.results import required_figures, summarise
+    from drivor_ros.sim.sensors import Tracker
 
     requirements = [Requirement.parse(text, required_figures({})) for text in arguments.require]
-    trial, episodes = _trial(arguments, rig), []
+    trial = replace(
+        _with_its_driver(_trial(arguments, rig), arguments),
+        calibrated=not arguments.uncalibrated,
+        delay=arguments.delay,
+        tracker=Tracker(arguments.noise, arguments.dropouts),
+    )
+    episodes = []
     try:
         for episode in run_episodes(arguments.seeds, trial, arguments.workers, arguments.out):
             episodes.append(episode)
@@ -118,20 +136,21 @@ def _drive(arguments: Namespace, rig: Any) -> int:
 
 
 def _trial(arguments: Namespace, rig: Any) -> "Trial":
-    from drivor_ros.sim.episodes import Trial
-    from drivor_ros.sim.sensors import WITH_OBJECTS, Tracker
+    from drivor_ros.sim.sumo import BRAUNSCHWEIG
+    from drivor_ros.sim.trial import Trial
+
+    town = options.path(arguments.town) if arguments.town else None
+    if arguments.town == "braunschweig":
+        town = BRAUNSCHWEIG
+    return Trial(rig=rig, seconds=arguments.seconds, density=arguments.density, town=town)
+
+
+def _with_its_driver(trial: "Trial", arguments: Namespace) -> "Trial":
+    from drivor_ros.sim.sensors import WITH_OBJECTS
 
     objects = {"objects.topic": ""} if arguments.camera_only else WITH_OBJECTS
-    return Trial(
-        arguments.driver,
-        options.settings(arguments).updated(objects | {"map.file": ""}),
-        rig,
-        seconds=arguments.seconds,
-        density=arguments.density,
-        calibrated=not arguments.uncalibrated,
-        delay=arguments.delay,
-        tracker=Tracker(arguments.noise, arguments.dropouts),
-    )
+    settings = options.settings(arguments).updated(objects | {"map.file": ""})
+    return replace(trial, driver=arguments.driver, settings=settings)
 
 
 def _verdict(result: dict[str, Any], arguments: Namespace) -> str:
@@ -151,11 +170,5 @@ def _verdict(result: dict[str, Any], arguments: Namespace) -> str:
 def _node(arguments: Namespace, rig: Any) -> None:
     from drivor_ros.sim.ros_link import run_sim_node
 
-    run_sim_node(
-        arguments.seeds,
-        arguments.seconds,
-        arguments.density,
-        rig,
-        arguments.ros_args,
-        by_commands=arguments.commands,
-    )
+    trial = _trial(arguments, rig)
+    run_sim_node(arguments.seeds, trial, arguments.ros_args, by_commands=arguments.commands)

@@ -35,6 +35,7 @@ def evaluate(
     window: Window,
     ray: str | None = None,
     batch: int | None = None,
+    notes: Sequence[str] = (),
 ) -> dict[str, Any]:
     """Returns what it writes as summary.json. A second call goes on where the first stopped."""
     bags = find_bags(paths)
@@ -52,14 +53,15 @@ def evaluate(
             raise BagError(next(iter(failed.values()), "no front frame lies in that window"))
         if not run.finished():
             raise BagError(next(iter(failed.values())))
-        return _write_results(run, failed)
+        return _write_results(run, failed, notes)
 
 
-def _write_results(run: Run, failed: dict[str, str]) -> dict[str, Any]:
+def _write_results(run: Run, failed: dict[str, str], notes: Sequence[str]) -> dict[str, Any]:
     out, finished = run.folder, run.finished()
     tables = {outputs.name: frame_table(outputs.pieces(), run.settings) for outputs in finished}
     summary = summarise_run(run, tables)
     summary["failed_bags"] = failed
+    summary["notes"] += notes
     with atomic_write(out / "summary.json", overwrite=True) as scratch:
         scratch.write_text(json.dumps(summary, indent=1, allow_nan=False))
     write_csv(out / "frames.csv", tables)

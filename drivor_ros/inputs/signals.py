@@ -8,8 +8,8 @@ from drivor_ros.core.stamps import SECOND
 from drivor_ros.world.signals import Aspect, Lamp, Lamps
 
 _KEPT = SECOND  # from its arrival: Autoware's stamps may be on another clock
-_COLOURS = {1: Aspect.RED, 2: Aspect.AMBER, 3: Aspect.GREEN}  # the same in both messages
-_OWN_ARROWS = {0: None, 1: Command.LEFT, 2: Command.STRAIGHT, 3: Command.RIGHT}
+COLOURS = {1: Aspect.RED, 2: Aspect.AMBER, 3: Aspect.GREEN}  # the same in both messages
+OWN_ARROWS = {0: None, 1: Command.LEFT, 2: Command.STRAIGHT, 3: Command.RIGHT}
 # Arrows that point up and to a side are for bearing that way.
 _AUTOWARE_ARROWS = {
     1: None,
@@ -48,8 +48,8 @@ def _is_fresh(arrival: int, now: int) -> bool:
 
 def _own(message: Any) -> Iterator[tuple[str, Lamp | None]]:
     for each in message.signals:
-        is_known = each.color in _COLOURS and each.arrow in _OWN_ARROWS
-        yield each.id, Lamp(_COLOURS[each.color], _OWN_ARROWS[each.arrow]) if is_known else None
+        is_known = each.color in COLOURS and each.arrow in OWN_ARROWS
+        yield each.id, Lamp(COLOURS[each.color], OWN_ARROWS[each.arrow]) if is_known else None
 
 
 def _autoware(message: Any) -> Iterator[tuple[str, Lamp | None]]:
@@ -60,7 +60,7 @@ def _autoware(message: Any) -> Iterator[tuple[str, Lamp | None]]:
 
 
 def _autoware_lamp(element: Any) -> Lamp | None:
-    if element.status == _OFF or (colour := _COLOURS.get(element.color)) is None:
+    if element.status == _OFF or (colour := COLOURS.get(element.color)) is None:
         return None
     if element.shape not in _AUTOWARE_ARROWS:  # of an unknown shape, only a warning is believed
         return Lamp(colour) if colour < Aspect.GREEN else None

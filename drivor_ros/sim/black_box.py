@@ -82,6 +82,7 @@ class BlackBox:
             self.hear(sensors.odometry(bag_type))
             if self._settings.objects.topic:
                 self.hear(sensors.objects(bag_type))
+                self.hear(sensors.signals(bag_type))
             sensors.world.drive_along(None)
         outputs = [message for each in published for message in self._outputs(each)]
         with write_bag(path) as write:

@@ -12,15 +12,16 @@ from drivor_ros.core.parallel import each_result
 from drivor_ros.core.run_folder import FORMAT_VERSION, claim_folder, lock_folder
 from drivor_ros.errors import DrivorError
 from drivor_ros.network.catalogue import locate
-from drivor_ros.sim.episodes import Trial, run_episode
+from drivor_ros.sim.episodes import run_episode
 from drivor_ros.sim.results import summarise
+from drivor_ros.sim.trial import Trial
 
-Episode = dict[str, Any]
+Result = dict[str, Any]
 
 
 def run_episodes(
     seeds: range, trial: Trial, workers: int | None, out: Path | None
-) -> Iterator[Episode]:
+) -> Iterator[Result]:
     if out is None:
         yield from each_result(partial(run_episode, trial=trial), seeds, "episode", workers)
         return
@@ -37,7 +38,7 @@ def run_episodes(
             scratch.write_text(json.dumps({"format_version": FORMAT_VERSION} | summary, indent=1))
 
 
-def _run_and_keep(seed: int, trial: Trial, out: Path) -> Episode:
+def _run_and_keep(seed: int, trial: Trial, out: Path) -> Result:
     episode = run_episode(seed, trial, out / "failures")
     with atomic_write(_file(out, seed)) as scratch:
         scratch.write_text(json.dumps(episode))
@@ -48,7 +49,7 @@ def _file(out: Path, seed: int) -> Path:
     return out / "episodes" / f"{seed}.json"
 
 
-def _read(out: Path, seed: int) -> Episode:
+def _read(out: Path, seed: int) -> Result:
     try:
         return dict(json.loads(_file(out, seed).read_bytes()))
     except (ValueError, TypeError) as error:
@@ -59,6 +60,7 @@ def _facts(trial: Trial) -> dict[str, Any]:
     """All that an episode depends on, besides its seed."""
     return {field.name: getattr(trial, field.name) for field in fields(trial)} | {
         "settings": trial.settings.to_store(),
+        "town": sha256_of(trial.town) if trial.town else None,
         "rig": {name: camera.model_dump(mode="json") for name, camera in trial.rig.items()},
         "weights": sha256_of(locate(trial.settings.checkpoint)),
     }

@@ -1,61 +1,41 @@
 """Drives one closed-loop episode."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from drivor_ros.core.camera import Camera
 from drivor_ros.core.geometry import to_parent
-from drivor_ros.evaluation.scoring.tracking import STEPS
 from drivor_ros.pipeline.results import Decision
 from drivor_ros.planning.rules.steadiness import sideways_jump
-from drivor_ros.settings.schema import Settings
+from drivor_ros.planning.trajectory import TIMES
 from drivor_ros.sim.black_box import BlackBox
-from drivor_ros.sim.results import judge
-from drivor_ros.sim.sensors import PERFECT, Sensors, Tracker
-from drivor_ros.sim.world import World
-from drivor_ros.world.motion import DT, SPEED
-
-_JUDGE_EVERY = 10  # steps
-
-
-@dataclass(frozen=True)
-class Trial:
-    driver: str  # planner, blind, expert or constant-velocity
-    settings: Settings
-    rig: Mapping[str, Camera]
-    seconds: float = 20.0
-    density: float = 1.0
-    calibrated: bool = True
-    delay: float = 0.0  # [s] from the images to their plan
-    tracker: Tracker = PERFECT
+from drivor_ros.sim.results import Episode
+from drivor_ros.sim.sensors import Sensors
+from drivor_ros.sim.trial import Trial
+from drivor_ros.world.motion import SPEED
 
 
 def run_episode(seed: int, trial: Trial, failures: Path | None = None) -> dict[str, Any]:
     """If the network drives and fails, the episode is kept in a folder under `failures`."""
-    world = World(seed, trial.seconds, trial.density)
+    episode = Episode(seed, trial)
     if trial.driver in ("planner", "blind"):
-        return _drive_with_network(world, trial, failures)
-    while goes_on(world):
+        return _drive_with_network(episode, trial, failures)
+    world = episode.world
+    while world.goes_on:
         if trial.driver == "expert":
             world.drive_as_expert()
         else:
-            ahead = np.outer(np.arange(STEPS + 1) * DT, (world.state[SPEED], 0, 0))
+            ahead = np.outer(TIMES, (world.state[SPEED], 0, 0))
             world.drive_along(to_parent(world.state[:3], ahead))
-    return judge(world, trial.density) | {"jumps": []}
+    return episode.result() | {"jumps": []}
 
 
-def goes_on(world: World) -> bool:
-    return world.step < world.steps and not (world.step % _JUDGE_EVERY == 0 and world.failure())
-
-
-def _drive_with_network(world: World, trial: Trial, failures: Path | None) -> dict[str, Any]:
+def _drive_with_network(episode: Episode, trial: Trial, failures: Path | None) -> dict[str, Any]:
     from drivor_ros.network.engine import shared_engine
     from drivor_ros.sim.local_link import LocalLink
 
+    world = episode.world
     sensors = Sensors(world, trial.rig, trial.tracker)
     # These two show what the network does with such input, so it must not be refused.
     settings = trial.settings
@@ -73,7 +53,7 @@ def _drive_with_network(world: World, trial: Trial, failures: Path | None) -> di
         listener=box.hear if box else None,
     )
     blank = {name: np.full_like(image, 128) for name, image in sensors.photograph().items()}
-    while goes_on(world):
+    while world.goes_on:
         images = blank if trial.driver == "blind" else sensors.photograph()
         scene = world.scene() if box else None  # before the car moves
         link.drive(images)
@@ -84,7 +64,7 @@ def _drive_with_network(world: World, trial: Trial, failures: Path | None) -> di
         for each in link.published
         if isinstance(each, Decision) and each.context and each.context.previous
     ]
-    result = judge(world, trial.density)
+    result = episode.result()
     if box and failures and result["failure"]:
         box.save(failures / f"seed_{world.seed:05}", link.published, result["failure"])
     return result | {"jumps": jumps}

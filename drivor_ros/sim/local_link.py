@@ -18,7 +18,7 @@ from drivor_ros.sim.sensors import Published, Sensors
 class LocalLink:
     """The planner gets the messages that the node would, and nothing else of the world.
 
-    The map and the objects are among those if the settings name an objects topic.
+    The map, the objects and the signals are among those if the settings name an objects topic.
     """
 
     def __init__(
@@ -50,13 +50,19 @@ class LocalLink:
 
     def drive(self, images: Mapping[str, Image]) -> Plan | None:
         """Plan on these images, and move the world on by one step. A camera may be missing."""
-        sensors, world = self._sensors, self._sensors.world
-        cameras = self._engine.checkpoint.info.cameras
+        self.plan(images)
+        return self.move()
+
+    def plan(self, images: Mapping[str, Image]) -> None:
+        sensors, cameras = self._sensors, self._engine.checkpoint.info.cameras
         used = {name: image for name, image in images.items() if name in cameras}
         self._send([sensors.odometry(bag_type)])
         if self.pipeline.settings.objects.topic:
-            self._send([sensors.objects(bag_type)])
+            self._send([sensors.objects(bag_type), sensors.signals(bag_type)])
         self._send(sensors.cameras(bag_type, used, jpeg=False))
+
+    def move(self) -> Plan | None:
+        world = self._sensors.world
         if (standing := self.pipeline.supervisor.drivable) is None:
             world.drive_along(None)
             return None

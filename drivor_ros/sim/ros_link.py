@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
+from std_srvs.srv import SetBool
 
 from drivor_ros.bags.writer import DEFAULT_TOPICS
 from drivor_ros.core.arrays import Image
@@ -27,10 +28,9 @@ from drivor_ros.ros.remote import RemoteNode
 from drivor_ros.ros.session import ros_node, stay_on_localhost
 from drivor_ros.ros.types import is_installed, ros_type
 from drivor_ros.settings.schema import Settings
-from drivor_ros.sim.episodes import goes_on
-from drivor_ros.sim.results import judge
+from drivor_ros.sim.results import Episode
 from drivor_ros.sim.sensors import WITH_OBJECTS, Published, Sensors
-from drivor_ros.sim.world import World
+from drivor_ros.sim.trial import Trial
 from drivor_ros.world.motion import DT
 
 NAMESPACE = "/demo"
@@ -38,7 +38,7 @@ IN_NAMESPACE = ("--ros-args", "-r", f"__ns:={NAMESPACE}")
 _START_TIMEOUT, _FRAME_TIMEOUT = 180.0, 30.0  # [s]
 _PLANNER_PATIENCE = 2.0  # [s] then it counts as dead
 _COMMAND_TIMEOUT = SECOND // 2
-_NOT_SIMULATED = ("tf", "command", "acceleration", "stop_lines", "goal", "signals")
+_NOT_SIMULATED = ("tf", "command", "acceleration", "stop_lines", "goal")
 
 
 class RosLink:
@@ -92,10 +92,7 @@ class RosLink:
         world, sent = self._sensors.world, self._send_frame(images)
         if not self.remote.wait(lambda: self._has("ack"), _FRAME_TIMEOUT):
             raise DrivorError(f"{self.remote.name} has stopped answering")
-        if self._latest["ack"].status[0].name == "planned":
-            self.remote.wait(lambda: all(map(self._has, self._answers)), 1.0)
-            self.round_trips.append(time.monotonic() - sent)
-        plan = read_plan(self._latest["plan"]) if self._has("plan") else None
+        plan = self._plan_of_this_frame(sent)
         if (path := self._latest.get("path")) and path.poses:
             poses = np.array([planar_pose(stamped.pose) for stamped in path.poses])
             world.drive_along(poses, (world.stamp - stamp_of(path)) / SECOND)
@@ -114,9 +111,15 @@ class RosLink:
         self._show_time()
         self._publish([sensors.odometry(ros_type)])
         if "objects" in self._publishers:
-            self._publish([sensors.objects(ros_type)])
+            self._publish([sensors.objects(ros_type), sensors.signals(ros_type)])
         self._publish(sensors.cameras(ros_type, images, jpeg=False))
         return sent
+
+    def _plan_of_this_frame(self, sent: float) -> Plan | None:
+        if self._latest["ack"].status[0].name == "planned":
+            self.remote.wait(lambda: all(map(self._has, self._answers)), 1.0)
+            self.round_trips.append(time.monotonic() - sent)
+        return read_plan(self._latest["plan"]) if self._has("plan") else None
 
     def _keep(self, topic: str, message: Any) -> None:
         self._latest[topic] = message
@@ -138,16 +141,26 @@ class CommandLink(RosLink):
 
     def __init__(self, node: Node, rig: Mapping[str, Camera]) -> None:
         super().__init__(node, rig)
-        self._planner_answers = True
+        self._planner_answers, self._is_engaging = True, False
+        self._engage = node.create_client(SetBool, "follower/engage")
         node.create_subscription(
             ros_type(TWIST_TYPE), "follower/cmd_vel", self._keep_command, qos_profile_sensor_data
         )
 
-    def drive(self, images: Mapping[str, Image]) -> None:
-        world = self._sensors.world
-        self._send_frame(images)
+    def engage(self) -> None:
+        """Has `drivor follow` take the wheel as soon as it has a path."""
+        if not self.remote.wait(self._engage.service_is_ready, _START_TIMEOUT):
+            raise DrivorError("the follower has not started")
+        self._is_engaging = True
+
+    def drive(self, images: Mapping[str, Image]) -> Plan | None:
+        world, sent = self._sensors.world, self._send_frame(images)
         patience = _PLANNER_PATIENCE if self._planner_answers else DT / 2
         self._planner_answers = self.remote.wait(lambda: self._has("ack"), patience)
+        plan = self._plan_of_this_frame(sent) if self._planner_answers else None
+        if self._is_engaging:
+            answer = self._engage.call_async(SetBool.Request(data=True))
+            self._is_engaging = not (self.remote.wait(answer.done, 1.0) and answer.result().success)
         before = self._latest.get("command")
         self.remote.wait(lambda: self._latest.get("command") is not before, DT / 2)
         command, heard_at = self._latest.get("command", (None, 0))
@@ -155,6 +168,7 @@ class CommandLink(RosLink):
             world.drive_along(None)
         else:
             world.drive_by(command.twist.linear.x, command.twist.angular.z)
+        return plan
 
     def _keep_command(self, message: Any) -> None:
         if math.isfinite(message.twist.linear.x + message.twist.angular.z):
@@ -163,27 +177,25 @@ class CommandLink(RosLink):
 
 def run_sim_node(
     seeds: range,
-    seconds: float,
-    density: float,
-    rig: Mapping[str, Camera],
+    trial: Trial,
     arguments: Sequence[str],
     *,
     by_commands: bool,
 ) -> None:
     stay_on_localhost()
     with suppress(KeyboardInterrupt), ros_node("sim", [*IN_NAMESPACE, *arguments]) as node:
-        link = CommandLink(node, rig) if by_commands else RosLink(node, rig)
+        link = CommandLink(node, trial.rig) if by_commands else RosLink(node, trial.rig)
         if not is_installed(channels.TF_TYPES[0]):
             logging.getLogger(__name__).warning(
                 "without tf2_msgs the cameras' mountings cannot be sent, so the planner needs "
                 "`rig.as_trained` or `cameras.*.rpy_degrees`"
             )
         for seed in seeds:
-            world = World(seed, seconds, density)
-            link.start(sensors := Sensors(world, rig))
-            while goes_on(world):
+            episode = Episode(seed, trial)
+            link.start(sensors := Sensors(episode.world, trial.rig))
+            while episode.world.goes_on:
                 link.drive(sensors.photograph())
-            result = judge(world, density)
+            result = episode.result()
             logging.getLogger(__name__).info(
                 "seed %d: %s, %.0f m", seed, result["outcome"], result["distance"]
             )

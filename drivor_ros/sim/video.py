@@ -14,7 +14,7 @@ from drivor_ros.core.files import atomic_write
 from drivor_ros.evaluation.top_down import top_down
 from drivor_ros.planning.plan import Plan
 from drivor_ros.ros.pictures import ALARM_COLOUR, camera_view, label
-from drivor_ros.sim.world import VEHICLE
+from drivor_ros.sim.car import VEHICLE
 from drivor_ros.world.motion import DT
 from drivor_ros.world.scene import Scene
 
@@ -33,6 +33,12 @@ def picture(
     whole = np.pad(np.hstack([cameras, above]), ((0, _CAPTION_HEIGHT), (0, 0), (0, 0)))
     label(whole, caption, (8, len(whole) - 10))
     return whole
+
+
+def stacked(above: Image, below: Image) -> Image:
+    """At the width of the upper one."""
+    size = above.shape[1], round(len(below) * above.shape[1] / below.shape[1])
+    return np.vstack([above, cv2.resize(below, size)])
 
 
 def mark_failure(frame: Image, text: str) -> None:

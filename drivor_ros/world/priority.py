@@ -58,8 +58,8 @@ def meetings(graph: LaneGraph, way: Way, start: float) -> list[Meeting]:
 
 def oncoming(found: list[Meeting], heading: float) -> list[Meeting]:
     """Those that come towards `heading`, if the way cuts across one that goes straight on."""
-    opposite = [each for each in found if math.cos(each.link.poses[0, 2] - heading) < -0.7]
-    return opposite if any(abs(each.link.turn) < math.radians(35) for each in opposite) else []
+    opposite = [each for each in found if math.cos(each.link.poses[0, 2] - heading) < -0.6]
+    return opposite if any(abs(each.link.turn) < math.radians(45) for each in opposite) else []
 
 
 def of_lanes(found: list[Meeting], ids: Collection[str]) -> list[Meeting]:

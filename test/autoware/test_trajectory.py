@@ -18,12 +18,13 @@ from drivor_ros.planning.choice import choose
 from drivor_ros.planning.context import Context
 from drivor_ros.ros.messages.autoware import braking_message, trajectory_message
 from drivor_ros.settings.schema import Settings
+from drivor_ros.sim.car import VEHICLE, Controls
 from drivor_ros.sim.sensors import Sensors, default_rig
-from drivor_ros.sim.world import VEHICLE, World
+from drivor_ros.sim.world import World
 from drivor_ros.world.motion import ACCELERATION, SPEED
 from drivor_ros.world.polylines import distances_of
 from support.autoware import ControllerModel, table_of
-from support.errands import RecordingLink, route_to
+from support.errands import OPEN_ROAD, RecordingLink, route_to
 from support.networks import TIMES, arc, proposals
 
 TIME, X, Y, HEADING, VELOCITY, RATE = range(6)
@@ -136,7 +137,7 @@ def test_a_withdrawal_does_not_pull_away():
     assert not braking(arc(0, 2), 0, 0.0, 0.2)[:, VELOCITY].any()
 
 
-@pytest.mark.parametrize("seed", [200_001, 200_002])
+@pytest.mark.parametrize("seed", OPEN_ROAD[:2])
 def test_a_model_of_the_controller_pulls_away_and_rests_at_the_goal(seed):
     world, settings = World(seed, 40, density=0), load_settings(checkpoint="demo")
     world.state[SPEED] = world.state[ACCELERATION] = 0.0
@@ -147,7 +148,8 @@ def test_a_model_of_the_controller_pulls_away_and_rests_at_the_goal(seed):
     def obey_the_trajectory(*_):
         message = trajectory_message(bag_type, link.pipeline.supervisor.drivable, settings)
         acceleration, (x, y, _) = controller.command(message, world.state[:3], world.state[SPEED])
-        world.drive_with(acceleration, math.atan(2 * VEHICLE.wheelbase * y / (x**2 + y**2)))
+        steering = math.atan(2 * VEHICLE.wheelbase * y / (x**2 + y**2))
+        world.drive_with(Controls(acceleration, steering))
 
     world.drive_along = obey_the_trajectory
     link.run(16)

@@ -21,6 +21,7 @@ from support.bag_forms import FORMS
 from support.drives import Motion, drive, save_bag
 
 DEMO = "--checkpoint", "demo"
+UNSLOWED = {"rules.enforce": False}  # the town's map has a speed limit
 AGENTS = "planner", "constant_velocity", "driver", "best_candidate"
 
 
@@ -37,7 +38,7 @@ def rows(folder):
 @pytest.fixture(scope="module")
 def first_run(sim_bags, tmp_path_factory):
     out = tmp_path_factory.mktemp("run")
-    evaluate(sim_bags[:1], out, load_settings(checkpoint="demo"), Window())
+    evaluate(sim_bags[:1], out, load_settings(checkpoint="demo", **UNSLOWED), Window())
     return out
 
 
@@ -177,7 +178,7 @@ def test_a_folder_is_neither_overwritten_nor_left_claimed(drivor, sim_bags, tmp_
 
 def test_tuned_weights_give_the_figures_that_tuning_promised(drivor, sim_bags, tmp_path, quick):
     before, after, config = tmp_path / "before", tmp_path / "after", tmp_path / "tuned.yaml"
-    write_config(tmp_path / "plain.yaml", {"checkpoint": "demo", "steadiness": 0}, "")
+    write_config(tmp_path / "plain.yaml", {"checkpoint": "demo", "steadiness": 0} | UNSLOWED, "")
     drivor("eval", sim_bags[0].parent, "--out", before, "--config", tmp_path / "plain.yaml")
     promised = drivor("tune", before, "--out", config, "--trials", 200).out
     assert "20 frames, is held out" in promised

@@ -12,7 +12,7 @@ from drivor_ros.core.stamps import SECOND
 from drivor_ros.evaluation.outputs import Run
 from drivor_ros.evaluation.records import FIRST_CANDIDATE
 from drivor_ros.pipeline.configuration import load_settings
-from drivor_ros.sim.world import World
+from drivor_ros.sim.town import generated_town
 from drivor_ros.world.maps.writing import to_geojson
 from support.drives import altered
 
@@ -25,7 +25,7 @@ def summary_of(folder):
 
 
 def write_map(path, seed):
-    path.write_text(to_geojson(World(seed, 9).layout.road_map))
+    path.write_text(to_geojson(generated_town(seed).road_map))
     return path
 
 

@@ -10,8 +10,8 @@ import os
 import pytest
 
 from drivor_ros.settings.file import write_config
-from drivor_ros.sim.record import record_expert
-from drivor_ros.sim.sensors import default_rig
+from drivor_ros.sim.record import record_drive
+from drivor_ros.sim.trial import Trial
 from support import ROOT
 
 RECORDED = ROOT / "test/stored/choices.json"
@@ -26,7 +26,7 @@ VARIANTS = {
 def drives(tmp_path_factory):
     folder = tmp_path_factory.mktemp("drives")
     for seed in (310_000, 310_001):
-        record_expert(seed, folder, seconds=6, rate=10, rig=default_rig(), density=2)
+        record_drive(seed, Trial(seconds=6, density=2), folder, rate=10)
     return folder
 
 

@@ -9,18 +9,20 @@ import pytest
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from std_srvs.srv import SetBool
 
+from drivor_ros.core.geometry import planar_pose
 from drivor_ros.core.stamps import SECOND, stamp_of
 from drivor_ros.inputs.channels import OBJECTS_TYPE
 from drivor_ros.ros.messages.plan import PATH_TYPE, read_plan
 from drivor_ros.ros.types import ros_type
 from drivor_ros.settings.file import write_config
+from drivor_ros.sim.car import VEHICLE
 from drivor_ros.sim.sensors import default_rig, mounting_settings
-from drivor_ros.sim.world import VEHICLE, World
-from support.errands import places, stop_lines_at
+from drivor_ros.sim.world import World
+from support.errands import OPEN_ROAD, places, stop_lines_at
 from support.graph import DRIVOR, Car, process
 from support.town import Other, goal_message, objects_message
 
-SEED = 200_001
+SEED = OPEN_ROAD[0]
 
 
 @pytest.fixture
@@ -76,18 +78,17 @@ def drive_off(car):
 
 
 def distance_from_the_lane(car):
-    lane = World(SEED, 60, 0).traffic.own
-    positions = (state.pose.pose.position for state in car.states)
-    return max(abs(lane.local_coordinates(np.array([p.x, p.y]))[1]) for p in positions)
+    errand = World(SEED, 60, 0).errand
+    points = np.array([planar_pose(state.pose.pose)[:2] for state in car.states])
+    return np.linalg.norm(points - errand.at(errand.along(points))[:, :2], axis=1).max()
 
 
 def test_from_a_to_b_with_a_limit_a_stop_line_and_an_unseen_object(demo):
     world = World(SEED, 60, 0)
 
     def covered():
-        position = demo.states[-1].pose.pose.position
-        along, _ = world.traffic.own.local_coordinates(np.array([position.x, position.y]))
-        return along - world.traffic.start
+        [along] = world.errand.along(np.array([planar_pose(demo.states[-1].pose.pose)[:2]]))
+        return along - world.errand.start
 
     def drive_for(seconds):
         first, until = len(demo.states), stamp_of(demo.states[-1]) + seconds * SECOND

@@ -138,7 +138,7 @@ def test_the_demo_drives_over_ros_as_it_does_in_one_process(drivor, tmp_path):
     command = *DRIVOR, *words, tmp_path / "ros", "--ros"
     over_ros = subprocess.run(command, capture_output=True, text=True, timeout=200)
     assert "over ROS" in over_ros.stdout, over_ros.stderr
-    pattern = r"\(balanced, then assertive\): (.+), (\d+) m where"
+    pattern = r"Closed loop: (.+), (\d+) m in"
     outputs = over_ros.stdout, drivor(*words, tmp_path / "plain").out
     (outcome, distance), expected = (re.search(pattern, text).groups() for text in outputs)
     assert outcome == expected[0]

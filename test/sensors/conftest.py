@@ -3,8 +3,8 @@ import itertools
 import pytest
 
 from drivor_ros.settings.file import write_config
-from drivor_ros.sim.record import record_expert
-from drivor_ros.sim.sensors import default_rig
+from drivor_ros.sim.record import record_drive
+from drivor_ros.sim.trial import Trial
 from support.drives import save_bag
 from support.faults import Verdict, events_of
 
@@ -12,7 +12,7 @@ from support.faults import Verdict, events_of
 @pytest.fixture(scope="session")
 def clean_bag(tmp_path_factory):
     folder = tmp_path_factory.mktemp("clean")
-    record_expert(300_002, folder, seconds=4, rate=10, rig=default_rig(), density=1)
+    record_drive(300_002, Trial(seconds=4), folder, rate=10)
     return next(folder.iterdir())
 
 

@@ -10,8 +10,8 @@ from drivor_ros.bags.types import bag_type
 from drivor_ros.core.geometry import planar, rigid, xyz, xyzw
 from drivor_ros.core.stamps import nanoseconds, stamp_of
 from drivor_ros.ros.messages.basic import header, pose, vector
-from drivor_ros.sim.record import record_expert
-from drivor_ros.sim.sensors import default_rig
+from drivor_ros.sim.record import record_drive
+from drivor_ros.sim.trial import Trial
 from support.drives import Motion, collect, drive
 from support.faults import events_of, messages
 
@@ -22,14 +22,14 @@ FRD = np.diag([1.0, -1, -1, 1])
 @pytest.fixture(scope="session")
 def bend_bag(tmp_path_factory):
     folder = tmp_path_factory.mktemp("bend")
-    record_expert(300_016, folder, seconds=6, rate=5, rig=default_rig(), density=1)
+    record_drive(200_020, Trial(seconds=9), folder, rate=5)
     return next(folder.iterdir())
 
 
 @pytest.fixture
 def bend(bend_bag):
     events = [event for event in events_of(bend_bag) if event[0] not in ("objects", "map")]
-    assert max(abs(m.twist.twist.angular.z) for m in messages(events, "odometry")[:60]) > 0.25
+    assert max(abs(m.twist.twist.angular.z) for m in messages(events, "odometry")[:90]) > 0.25
     return events
 
 

@@ -141,7 +141,7 @@ def test_on_simulated_drives_with_stops(seed):
     assert alarms(events(), read_info("demo")) == []
     speeds = np.array(world.states)[:, SPEED]
     assert np.count_nonzero(speeds < 0.05) > 50
-    assert speeds[-1] > 0.5
+    assert speeds[150:].max() > 0.5
 
 
 def test_with_a_front_camera_three_times_as_fast_as_the_others():

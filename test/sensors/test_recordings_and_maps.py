@@ -9,7 +9,7 @@ from ruamel.yaml import YAML
 
 from drivor_ros.core.stamps import SECOND
 from drivor_ros.errors import InputError
-from drivor_ros.sim.world import World
+from drivor_ros.sim.town import generated_town
 from drivor_ros.world.maps.files import read_map
 from drivor_ros.world.maps.writing import to_geojson
 from support import ROOT
@@ -17,7 +17,7 @@ from support.drives import save_bag
 from support.faults import START
 
 pytestmark = pytest.mark.usefixtures("quick")
-GEOJSON = to_geojson(World(300_002, 9).layout.road_map)
+GEOJSON = to_geojson(generated_town(300_002).road_map)
 
 
 def test_a_later_file_of_a_split_bag_finds_its_transforms_or_says_so(drivor, events, tmp_path):

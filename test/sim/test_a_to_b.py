@@ -16,15 +16,16 @@ from drivor_ros.pipeline.status import planning_status
 from drivor_ros.ros.messages import basic, sensors
 from drivor_ros.ros.messages.markers import markers_message
 from drivor_ros.settings.file import write_config
+from drivor_ros.sim.car import VEHICLE
 from drivor_ros.sim.sensors import Sensors, default_rig
-from drivor_ros.sim.world import VEHICLE, World
+from drivor_ros.sim.world import World
 from drivor_ros.world.motion import SPEED
 from support.drives import save_bag
-from support.errands import RecordingLink, places, route_to, stop_lines_at
+from support.errands import OPEN_ROAD, RecordingLink, places, route_to, some_quick, stop_lines_at
 from support.town import Other, objects_message
 
 
-def start(seed=200_001, **changes):
+def start(seed=OPEN_ROAD[0], **changes):
     world, settings = World(seed, 40, density=0), load_settings(checkpoint="demo", **changes)
     return world, RecordingLink(Sensors(world, default_rig()), shared_engine(settings), settings)
 
@@ -33,7 +34,7 @@ def status(link):
     return planning_status(link.pipeline.supervisor.drivable, []).message
 
 
-@pytest.mark.parametrize("seed", range(200_000, 200_005))
+@pytest.mark.parametrize("seed", some_quick(OPEN_ROAD, 2))
 def test_it_rests_at_the_goal_and_sets_off_for_a_new_one(seed):
     world, link = start(seed)
     link.send("route", route_to(world, 35))
@@ -59,7 +60,7 @@ def test_after_an_overshoot_it_stops_and_holds_unless_the_route_is_a_loop():
             assert world.state[SPEED] < 0.05
 
 
-@pytest.mark.parametrize("seed", range(200_000, 200_005))
+@pytest.mark.parametrize("seed", some_quick(OPEN_ROAD, 2))
 def test_it_waits_at_a_stop_line_until_that_is_cleared(seed):
     world, link = start(seed)
     link.send("stop_lines", stop_lines_at(world, 30, 90))

@@ -12,12 +12,13 @@ from drivor_ros.sim.local_link import LocalLink
 from drivor_ros.sim.sensors import Sensors, default_rig
 from drivor_ros.sim.world import World
 from drivor_ros.world.motion import SPEED
+from support.errands import some_quick
 
 FAULTS = {"freezes": Cause.FROZEN_IMAGE, "whites out": Cause.BLANK_IMAGE}
 
 
 @pytest.mark.parametrize("fault", FAULTS)
-@pytest.mark.parametrize("seed", range(700_000, 700_020))
+@pytest.mark.parametrize("seed", some_quick(range(700_000, 700_020), 4))
 def test_the_car_comes_to_rest_and_says_why(seed, fault):
     random, settings = np.random.default_rng(seed), load_settings(checkpoint="demo")
     camera, moment = random.choice(CAMERAS), random.integers(5, 40)

@@ -8,7 +8,6 @@ import pytest
 from drivor_ros.bags.reader import Bag
 from drivor_ros.sim import campaign
 from drivor_ros.sim.episodes import run_episode
-from drivor_ros.sim.world import World
 
 CRASH = "sim", "drive", "--seeds", 450_023  # it crashes without the rules
 
@@ -70,14 +69,3 @@ def test_an_interrupted_run_keeps_its_finished_episodes_and_resumes(drivor, tmp_
     assert "of 2 episodes succeed" in drivor(*words).out
     assert "of 4 episodes succeed" in drivor(*words).out
     assert driven == [0, 1, 2, 2, 3]
-
-
-def test_the_failures_moment_is_the_first_at_which_the_judge_sees_it():
-    for seed in range(6):
-        world = World(seed, 20)
-        while not (failure := world.failure()) and world.step < world.steps:
-            world.drive_with(1.0, 0.0)
-        assert failure.step == world.step
-        for _ in range(5):
-            world.drive_with(1.0, 0.0)
-        assert world.failure() == failure or failure.kind == "off road"

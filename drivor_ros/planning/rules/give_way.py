@@ -55,15 +55,14 @@ def decide_at_signs(context: Context, settings: Settings) -> tuple[set[object], 
             halted.add(gate.key)
         objects, speed = context.objects, max(context.speed, 0.0)
         length = settings.vehicle.front + settings.vehicle.rear
-        is_busy = _is_crossing_busy if gate.kind == GateKind.CROSSING else _is_junction_busy
         if can_wait(ahead, room, context) and is_busy(
-            gate, objects, context.map.pose, _Approach(room, speed, length)
+            gate, objects, context.map.pose, Approach(room, speed, length)
         ):
             waiting.add(gate.key)
     return waiting, halted
 
 
-class _Approach(NamedTuple):
+class Approach(NamedTuple):
     """The car, as it comes to a gate."""
 
     room: float  # [m] from its bumper
@@ -82,6 +81,13 @@ class _Approach(NamedTuple):
         return np.asarray((self.room + past_the_gate + self.length) / top + lost)
 
 
+def is_busy(gate: Gate, objects: Prediction, pose: Floats, car: Approach) -> bool:
+    """`pose` is the objects' frame on the map."""
+    if gate.kind == GateKind.CROSSING:
+        return _is_crossing_busy(gate, objects, pose, car)
+    return _is_junction_busy(gate, objects, pose, car)
+
+
 def _is_overruled(gate: Gate, context: Context) -> bool:
     """A signal that works replaces the signs, and its green arrow protects a turn."""
     if not gate.signal or context.signals is None:
@@ -90,7 +96,7 @@ def _is_overruled(gate: Gate, context: Context) -> bool:
     return aspect == Aspect.GREEN_ARROW if gate.kind == GateKind.TURN else aspect != Aspect.CAUTION
 
 
-def _is_junction_busy(gate: Gate, objects: Prediction, pose: Floats, car: _Approach) -> bool:
+def _is_junction_busy(gate: Gate, objects: Prediction, pose: Floats, car: Approach) -> bool:
     """Someone on a lane with priority would be where it meets ours while the car is there."""
     velocities, lanes = objects.velocities, gate.approaches
     speeds = np.hypot(*velocities.T)
@@ -108,7 +114,7 @@ def _is_junction_busy(gate: Gate, objects: Prediction, pose: Floats, car: _Appro
     return not (car_is_first | other_is_first).all()
 
 
-def _is_crossing_busy(gate: Gate, objects: Prediction, pose: Floats, car: _Approach) -> bool:
+def _is_crossing_busy(gate: Gate, objects: Prediction, pose: Floats, car: Approach) -> bool:
     """Someone is on the car's part of the crossing, or will be, before the car has passed it."""
     assert gate.crossing is not None
     times = objects.times
