@@ -32,11 +32,13 @@ def demo(ros, plan_messages, tmp_path):
     write_config(config := tmp_path / "demo.yaml", values, "")
     words = "--config", config, "--ros-args", "-r", "__ns:=/demo"
     episode = "--commands", "--seeds", SEED, "--seconds", 60, "--density", 0
-    car = Car("/demo")
+    # Reading the markers too would hold up the test's tracker.
+    car = Car("/demo", outputs=("path", "plan", "ack"))
     car.commands, car.states, car.reports, car.routes, car.others = [], [], [], [], []
     tracker = car.node.create_publisher(ros_type(OBJECTS_TYPE), "tracked", 10)
 
     def track(odometry):
+        del car.plans[:-1], car.paths[:-1]  # or collecting garbage takes over a second
         tracker.publish(objects_message(car.others, stamp_of(odometry), types=ros_type))
 
     car.node.create_subscription(ros_type("nav_msgs/msg/Odometry"), "odom", track, 10)

@@ -38,7 +38,7 @@ OUTPUTS = {
 class Car:
     """It drives on simulated time, so that a slow machine changes nothing."""
 
-    def __init__(self, namespace, motion=None, reliable=True):
+    def __init__(self, namespace, motion=None, reliable=True, outputs=OUTPUTS):
         self.namespace, self.motion, self.reliable = namespace, motion or Motion(), reliable
         self.node = Node("car", namespace=namespace)
         self.executor = SingleThreadedExecutor()
@@ -50,7 +50,7 @@ class Car:
         self.subscriptions = [
             self.node.create_subscription(ros_type(kind), f"drivor/{t}", self.heard[t].append, 100)
             for t, kind in OUTPUTS.items()
-            if is_installed(kind)
+            if t in outputs and is_installed(kind)
         ]
         self.node.create_subscription(ros_type(OUTPUTS["ack"]), "/diagnostics", self._note, 10)
         self.paths, self.plans, self.acks = (self.heard[t] for t in ("path", "plan", "ack"))
