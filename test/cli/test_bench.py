@@ -9,6 +9,8 @@ from drivor_ros.benchmark.inputs import measure_inputs
 from drivor_ros.benchmark.references import encoder_flop
 from drivor_ros.network.architecture import Architecture
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_frame_has_stages_and_references(drivor, tiny):
     words = "bench", "--checkpoint", tiny, "--frames", 3, "--precision", "fp32", "--json"

@@ -7,6 +7,8 @@ import sys
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 # Ray probes outside addresses as it starts, so it gets a network with nothing but loopback. Its
 # processes get a namespace too, so that all of them end with the test.
 ISOLATED = [

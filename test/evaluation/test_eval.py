@@ -19,6 +19,7 @@ from drivor_ros.settings.file import write_config
 from drivor_ros.settings.schema import Settings
 from support.bag_forms import FORMS
 from support.drives import Motion, drive, save_bag
+from support.errands import some_quick
 
 DEMO = "--checkpoint", "demo"
 UNSLOWED = {"rules.enforce": False}  # the town's map has a speed limit
@@ -38,12 +39,19 @@ def rows(folder):
 @pytest.fixture(scope="module")
 def first_run(sim_bags, tmp_path_factory):
     out = tmp_path_factory.mktemp("run")
+    evaluate(sim_bags[:1], out, load_settings(checkpoint="demo"), Window())
+    return out
+
+
+@pytest.fixture(scope="module")
+def unslowed_run(sim_bags, tmp_path_factory):
+    out = tmp_path_factory.mktemp("run")
     evaluate(sim_bags[:1], out, load_settings(checkpoint="demo", **UNSLOWED), Window())
     return out
 
 
-def test_the_outputs_agree_with_each_other(first_run):
-    summary, table = figures(first_run), rows(first_run)
+def test_the_outputs_agree_with_each_other(unslowed_run):
+    summary, table = figures(unslowed_run), rows(unslowed_run)
     assert summary["frames"] == summary["planned"] == len(table) == 20
     assert summary["driver"]["ade"] == 0
     assert summary["driver"]["pdms"] > 0.9
@@ -51,8 +59,8 @@ def test_the_outputs_agree_with_each_other(first_run):
     assert summary["best_candidate"]["pdms"] >= summary["planner"]["pdms"]
     ade = np.mean([float(row["planner.ade"]) for row in table])
     assert ade == pytest.approx(summary["planner"]["ade"], abs=1e-5)
-    [records] = Run(first_run).bags[0].pieces()
-    with Bag(first_run / "plans") as bag:
+    [records] = Run(unslowed_run).bags[0].pieces()
+    with Bag(unslowed_run / "plans") as bag:
         *paths, withdrawal = (message.content for message in bag.messages(["/drivor/path"]))
     assert not withdrawal.poses  # the recording goes on after its last images
     for path, record, row in zip(paths, records, table, strict=True):
@@ -61,8 +69,8 @@ def test_the_outputs_agree_with_each_other(first_run):
         np.testing.assert_allclose(to_local(poses[0], poses[5::5])[:, :2], chosen[:, :2], atol=1e-6)
 
 
-def test_the_driven_path_as_the_plan_has_no_error(first_run):
-    [records] = Run(first_run).bags[0].pieces()
+def test_the_driven_path_as_the_plan_has_no_error(unslowed_run):
+    [records] = Run(unslowed_run).bags[0].pieces()
     records["candidates"][:] = records["future"][:, None]
     table = frame_table([records], Settings())
     assert table["planner.ade"].max() < 1e-5
@@ -70,7 +78,7 @@ def test_the_driven_path_as_the_plan_has_no_error(first_run):
     assert np.nanmax(table["planner.jump"]) < 0.05
 
 
-@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("form", some_quick(list(FORMS), 2))
 def test_every_form_of_a_bag_gives_the_same_figures(
     drivor, first_run, sim_bags, tmp_path, form, quick
 ):

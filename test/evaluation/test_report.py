@@ -30,7 +30,8 @@ def browser(tmp_path):
 def test_a_slider_shows_what_eval_gives_for_those_weights(browser, sim_bags, tmp_path):
     from selenium.webdriver import Keys
 
-    settings = load_settings(checkpoint="demo", steadiness=0)
+    # The sliders know nothing of steadiness, nor of the map's speed limit.
+    settings = load_settings(checkpoint="demo", steadiness=0, **{"rules.enforce": False})
     moved = settings.updated({"weights.progress": 0, "weights.collision": 20})
     before = evaluate(sim_bags, tmp_path / "before", settings, Window())["planner"]
     after = evaluate(sim_bags, tmp_path / "after", moved, Window())["planner"]

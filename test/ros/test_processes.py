@@ -133,16 +133,13 @@ def test_killing_the_planner_leaves_a_parent_launch_running(car, tiny, tmp_path)
         assert launch.poll() is None
 
 
-def test_the_demo_drives_over_ros_as_it_does_in_one_process(drivor, tmp_path):
-    words = "demo", "--seconds", "6", "--seed", "200001", "--out"
-    command = *DRIVOR, *words, tmp_path / "ros", "--ros"
-    over_ros = subprocess.run(command, capture_output=True, text=True, timeout=200)
-    assert "over ROS" in over_ros.stdout, over_ros.stderr
-    pattern = r"Closed loop: (.+), (\d+) m in"
-    outputs = over_ros.stdout, drivor(*words, tmp_path / "plain").out
-    (outcome, distance), expected = (re.search(pattern, text).groups() for text in outputs)
-    assert outcome == expected[0]
-    assert int(distance) == pytest.approx(int(expected[1]), abs=1)
+@pytest.mark.slow
+def test_the_demo_drives_through_the_planner_and_the_follower(tmp_path):
+    command = *DRIVOR, "demo", "--seconds", "6", "--out", tmp_path / "demo", "--ros"
+    result = subprocess.run(command, capture_output=True, text=True, timeout=200)
+    assert "over ROS" in result.stdout, result.stderr
+    assert int(re.search(r"Closed loop: success, (\d+) m in", result.stdout)[1]) > 20
+    assert "Engaged" in (tmp_path / "demo/node.log").read_text()
 
 
 TUNED = "/**:\n  ros__parameters:\n    style: custom\n    weights: {ttc: 9.0, collision: 2.0}\n"

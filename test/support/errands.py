@@ -59,6 +59,6 @@ def drive_heedlessly(world, speed=5.0):
     return world
 
 
-def some_quick(seeds, count):
+def some_quick(cases, count):
     """As a test's parameters. The rest run with the slow tests."""
-    return [*seeds[:count], *(pytest.param(seed, marks=pytest.mark.slow) for seed in seeds[count:])]
+    return [*cases[:count], *(pytest.param(case, marks=pytest.mark.slow) for case in cases[count:])]
