@@ -82,7 +82,7 @@ class Errand:
         """[m] on the line, of points (N, 2)."""
         return distance_along(self._points, np.ascontiguousarray(points))
 
-    def has_lost(self, pose: Floats, along: float) -> bool:
+    def is_far_from(self, pose: Floats, along: float) -> bool:
         return bool(np.linalg.norm(pose[:2] - self.at(along)[:2]) > _LOST)
 
     def lanes_near(self, lanes: list[Any], reach: float) -> list[Any]:
@@ -187,8 +187,8 @@ def _trailing(guide: Floats) -> Floats:
 def _fits(errand: Errand, town: Town) -> bool:
     poses = errand.at(np.arange(errand.start, errand.goal + 5, 1.0))
     car = place_footprints(np.pad(poses, ((0, 0), (0, 3)))[None], VEHICLE, None)
-    corners = shapely.points(car.corner_x.ravel(), car.corner_y.ravel())
+    corners = shapely.multipoints(np.column_stack([car.corner_x.ravel(), car.corner_y.ravel()]))
     is_gentle = np.abs(np.diff(poses[:, 2])).max() < 1 / _TIGHTEST
-    if not (is_gentle and shapely.contains(town.paved, shapely.multipoints(corners))):
+    if not (is_gentle and shapely.contains(town.paved, corners)):
         return False
-    return bool(shapely.distance(town.paved.boundary, shapely.multipoints(corners)) > _LEEWAY)
+    return bool(shapely.distance(town.paved.boundary, corners) > _LEEWAY)

@@ -58,7 +58,7 @@ class Judge:
             self.failure = Failure("red light", step, speed)
         elif car.off_road.any():
             self.failure = Failure("off road", step, speed)
-        elif self._errand.has_lost(state, along):
+        elif self._errand.is_far_from(state, along):
             self.failure = Failure("off route", step, speed)
 
     def _hit(self, car: Footprints, others: Others) -> str:

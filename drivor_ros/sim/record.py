@@ -33,12 +33,13 @@ def record_drive(seed: int, trial: Trial, folder: Path, rate: float = 10.0) -> i
     sensors, every = Sensors(world, trial.rig), max(round(1 / rate / DT), 1)
     drive, frames = _driver(trial, sensors), 0
     with write_bag(folder / f"seed_{seed:05}") as write:
-        # Other failures do not end it: what follows them is worth learning from.
+        # A collision or a red light does not end it: what follows is worth learning from.
         while world.step < world.steps and not world.has_arrived and not world.is_lost:
             images = sensors.photograph() if world.step % every == 0 else None
             record_step(write, sensors, images)
             drive(images)
-            frames += images is not None
+            if images:
+                frames += 1
         for _ in range(round(TAIL / DT) + 1):
             record_step(write, sensors, None)
             world.drive_as_expert()
@@ -47,14 +48,14 @@ def record_drive(seed: int, trial: Trial, folder: Path, rate: float = 10.0) -> i
 
 def _driver(trial: Trial, sensors: Sensors) -> Callable[[Mapping[str, Image] | None], None]:
     if trial.driver == "planner":
-        return _Learner(trial, sensors).drive
+        return _NetworkDriver(trial, sensors).drive
     drive = (
         Wanderer(sensors.world).drive if trial.driver == "rough" else sensors.world.drive_as_expert
     )
     return lambda _: drive()
 
 
-class _Learner:
+class _NetworkDriver:
     """The network at the wheel, with the expert beside it."""
 
     def __init__(self, trial: Trial, sensors: Sensors) -> None:

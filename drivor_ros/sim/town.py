@@ -126,7 +126,7 @@ class Town:
         parts = [shapely.Polygon(lane.rings[0]) for lane in lanes]
         corners = [_filled(lane.getShape()) for lane in self._lanes_for("walkingarea")]
         pavement = shapely.union_all([*map(_strip, self.sidewalks), *corners]).buffer(VERGE, 2)
-        # The opening takes away the slivers that are left between a junction and its pavement.
+        # Shrinking and growing again removes the slivers between a junction and its pavement.
         middles = junctions.difference(pavement).buffer(-0.3, 2).buffer(0.3, 2)
         return shapely.union_all([*parts, middles]).buffer(GUTTER, 2).simplify(0.04)
 

@@ -59,7 +59,7 @@ class World:
 
     @property
     def is_lost(self) -> bool:
-        return self.errand.has_lost(self.state, self.along)
+        return self.errand.is_far_from(self.state, self.along)
 
     @property
     def goes_on(self) -> bool:
