@@ -8,7 +8,7 @@ find_package(std_msgs REQUIRED)
 
 rosidl_generate_interfaces(${PROJECT_NAME}
   msg/Candidate.msg msg/Object.msg msg/Objects.msg msg/Plan.msg msg/Signal.msg msg/Signals.msg
-  msg/Demonstrations.msg msg/Timing.msg
+  msg/Timing.msg
   DEPENDENCIES geometry_msgs std_msgs)
 
 # CMake refuses to export NumPy's include folder when that lies in the source tree, in .venv/.

@@ -78,7 +78,6 @@ EXTRA_DEFINITIONS = {
         "bool has_velocity; geometry_msgs/Vector3 velocity"
     ),
     "drivor_ros/msg/Objects": "std_msgs/Header header; Object[] objects",
-    "drivor_ros/msg/Demonstrations": "std_msgs/Header header; float32[] poses",
     "drivor_ros/msg/Signal": "string id; uint8 color; uint8 arrow",
     "drivor_ros/msg/Signals": "Signal[] signals",
     "ffmpeg_image_transport_msgs/msg/FFMPEGPacket": (

@@ -25,8 +25,7 @@ from drivor_ros.settings.schema import Settings
 Write = Callable[[str, int, Any], None]  # topic, log time [ns], a message of `bag_type`
 
 DEFAULT_TOPICS = {channel.role: channel.full_name() for channel in channels(Settings(), CAMERAS)}
-DEFAULT_TOPICS |= {"objects": "/objects", "demonstrations": "/demonstrations"}
-DEMONSTRATIONS_TYPE = "drivor_ros/msg/Demonstrations"
+DEFAULT_TOPICS |= {"objects": "/objects"}
 
 _NEVER = QosTime(0, 0)
 _LATCHED = Qos(

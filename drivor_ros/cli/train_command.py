@@ -1,4 +1,4 @@
-"""Train or fine-tune on bags. Run the same command again to resume."""
+"""Train or fine-tune on bags or in simulated towns. Run the same command again to resume."""
 
 import json
 from argparse import SUPPRESS, ArgumentParser, Namespace
@@ -11,7 +11,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     from drivor_ros.settings.section import entries
     from drivor_ros.training.recipe import Recipe
 
-    parser.add_argument("bags", nargs="+", type=options.path, metavar="BAG")
+    parser.add_argument("bags", nargs="*", type=options.path, metavar="BAG")
     parser.add_argument("--out", type=options.path, required=True, metavar="DIR")
     for entry in entries(Recipe()):
         flag, text = "--" + entry.name.replace("_", "-"), entry.description.replace("`", "")
@@ -22,6 +22,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--architecture", type=json.loads, default={}, help="JSON, from scratch")
     parser.add_argument("--devices", type=options.count, default=1, help="on each machine")
     parser.add_argument("--nodes", type=options.count, default=1, help="machines")
+    parser.add_argument("--compile", action="store_true", help="the encoder; pays in a long run")
     options.add_network(parser)
 
 
@@ -45,7 +46,7 @@ def run(arguments: Namespace) -> None:
 
         from drivor_ros.training.run import Machines, train
 
-        machines = Machines(arguments.devices, arguments.nodes)
+        machines = Machines(arguments.devices, arguments.nodes, arguments.compile)
         bags, out = arguments.bags, arguments.out
         figures = train(bags, out, recipe, settings, machines, arguments.architecture)
     except ValidationError as error:

@@ -21,7 +21,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="NAME=VALUE",
-        help="a setting for it to carry: style, weights.*, steadiness or search",
+        help="a setting for it to carry: style, weights.*, steadiness, lane_keeping or search",
     )
     convert.add_argument(
         "--simulator-only", action=BooleanOptionalAction, help="whether using it gives a warning"

@@ -1,8 +1,10 @@
 """Spreads independent jobs over this machine's cores."""
 
+import gc
 import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from multiprocessing import get_context
 from typing import TypeVar
 
@@ -31,9 +33,20 @@ def each_result(
         return
     with ProcessPoolExecutor(workers, get_context("spawn"), _use_one_thread) as pool:
         try:
-            yield from tqdm(pool.map(work, jobs), total=len(jobs), unit=unit, disable=None)
+            yield from tqdm(
+                pool.map(partial(_in_a_worker, work), jobs),
+                total=len(jobs),
+                unit=unit,
+                disable=None,
+            )
         finally:
             pool.shutdown(cancel_futures=True)
+
+
+def _in_a_worker(work: Callable[[Item], Result], job: Item) -> Result:
+    if not gc.get_freeze_count():
+        gc.freeze()  # what the imports have made: searching it for garbage takes a second each time
+    return work(job)
 
 
 def _use_one_thread() -> None:

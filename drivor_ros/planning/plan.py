@@ -44,7 +44,7 @@ class Plan:
     style: str
     weights: tuple[float, ...]
     selected: int
-    selected_by: str  # total, search, steadiness, rules or least harm
+    selected_by: str  # total, search, steadiness, lane keeping, rules or least harm
     collision_likely: bool
     slowing: Slowing | None  # of the selected candidate
 

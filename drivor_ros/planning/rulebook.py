@@ -10,6 +10,7 @@ from drivor_ros.planning.rules.free_first import free_first
 from drivor_ros.planning.rules.give_way import give_way
 from drivor_ros.planning.rules.goal import goal
 from drivor_ros.planning.rules.guard import guard
+from drivor_ros.planning.rules.lane_keeping import lane_keeping
 from drivor_ros.planning.rules.likely_collision import likely_collision
 from drivor_ros.planning.rules.map_limit import map_limit
 from drivor_ros.planning.rules.road import road
@@ -21,7 +22,7 @@ from drivor_ros.planning.rules.time_gap import time_gap
 from drivor_ros.settings.schema import Settings
 
 _ROUTE, _MAP, _OBJECTS, _SIGNALS = "a route to stop at", "a map", "objects", "a signals topic"
-_SWITCH, _STEADINESS = "`rules.likely_collision`", "`steadiness`"
+_SWITCH, _LANE_KEEPING, _STEADINESS = "`rules.likely_collision`", "`lane_keeping`", "`steadiness`"
 
 
 class Rule(NamedTuple):
@@ -38,6 +39,7 @@ class Rule(NamedTuple):
             _OBJECTS: context.objects is not None,
             _SIGNALS: context.signals is not None,
             _SWITCH: settings.rules.likely_collision,
+            _LANE_KEEPING: settings.lane_keeping > 0,
             _STEADINESS: settings.steadiness > 0,
         }
         return [need for need in self.needs if not has[need]]
@@ -57,5 +59,6 @@ RULES = (
     Rule("road", road, (_MAP,)),
     Rule("collision", collision, (_OBJECTS,)),
     Rule("free first", free_first),
+    Rule("lane keeping", lane_keeping, (_MAP, _LANE_KEEPING)),
     Rule("steadiness", steadiness, (_STEADINESS,), is_binding=True),
 )

@@ -38,7 +38,7 @@ from drivor_ros.settings.styles import CUSTOM, DEFAULT_STYLE, STYLES
 from drivor_ros.settings.weights import Weights
 
 # How a candidate is chosen. A checkpoint may bring its own defaults for these, and for no others.
-CHOICE_SETTINGS = ("style", "weights", "steadiness", "search")
+CHOICE_SETTINGS = ("style", "weights", "steadiness", "lane_keeping", "search")
 
 
 def is_choice_setting(name: str) -> bool:
@@ -59,6 +59,14 @@ class Settings(Section):
         0.0,
         "What a candidate's total loses for departing from the previous plan",
         "1/m²",
+        (0, 10),
+        live=True,
+    )
+    lane_keeping: float = setting(
+        0.0,
+        "With a map, what a candidate's total loses for lying further from the lane's centre than "
+        "others of its pace",
+        "1/m",
         (0, 10),
         live=True,
     )

@@ -32,7 +32,7 @@ def chase_view(renderer: Renderer, state: Floats, plan: Plan | None) -> Image:
             parts.append(_ribbon(np.vstack([np.zeros(3), poses]), 0.07, 0.02, colour))
         colour = ALARM_COLOUR if plan.is_alarming else CHOICE_COLOUR
         parts.append(_ribbon(plan.trajectory.poses, 0.5, 0.1, colour))
-    return renderer.images({"chase": _CAMERA}, placed(joined(parts), state[:3]))["chase"]
+    return renderer.images({"chase": _CAMERA}, state, placed(joined(parts), state[:3]))["chase"]
 
 
 def _ribbon(poses: Floats, width: float, height: float, colour: Colour) -> Faces:

@@ -13,7 +13,8 @@ from drivor_ros.core.arrays import Floats
 from drivor_ros.core.geometry import to_parent
 from drivor_ros.errors import InputError
 from drivor_ros.sim.car import VEHICLE
-from drivor_ros.sim.town import Town, centre_of, is_a_junction, neighbours_of, turns_of
+from drivor_ros.sim.lanes import centre_of, is_a_junction, neighbours_of, turns_of
+from drivor_ros.sim.town import Town
 from drivor_ros.world.footprints import place_footprints
 from drivor_ros.world.polylines import (
     distance_along,
@@ -51,13 +52,15 @@ class _Walk:
     routed: list[Floats] = field(default_factory=list)  # as a router would give them
     turns: list[Any] = field(default_factory=list)
     stopped_cars: list[StoppedCar] = field(default_factory=list)
-    length: float = 0.0  # [m]
+
+    @property
+    def length(self) -> float:
+        return float(sum(distances_of(centre)[-1] for centre in self.centres))
 
     def add(self, lane: Any, centre: Floats | None = None, routed: Floats | None = None) -> None:
         self.lanes.append(lane)
         self.centres.append(centre_of(lane) if centre is None else centre)
         self.routed.append(self.centres[-1] if routed is None else routed)
-        self.length += distances_of(self.centres[-1])[-1]
 
 
 @dataclass(frozen=True)

@@ -11,14 +11,15 @@ from drivor_ros.core.geometry import to_local
 from drivor_ros.planning.rules.give_way import Approach, is_busy
 from drivor_ros.sim.car import VEHICLE
 from drivor_ros.sim.errand import PASSING, SPACING, Errand, StoppedCar
+from drivor_ros.sim.lanes import aspect_of
 from drivor_ros.sim.temperaments import Drivers
-from drivor_ros.sim.town import Town, aspect_of
+from drivor_ros.sim.town import Town
 from drivor_ros.sim.traffic import Others
 from drivor_ros.world.boxes import separation
 from drivor_ros.world.gates import Gate, GateKind, gates_along
 from drivor_ros.world.motion import SPEED
 from drivor_ros.world.polygons import pack
-from drivor_ros.world.prediction import Kind, predict
+from drivor_ros.world.prediction import Kind, Prediction, predict
 from drivor_ros.world.signals import Aspect
 
 _SHORT_OF_A_LINE, _SHORT_OF_OTHERS = 1.5, 3.0  # [m]
@@ -50,22 +51,29 @@ class Expert:
         ]
         return min(stops)
 
+    def red_lines(self, state: Floats, along: float, signals: Mapping[str, str]) -> list[Floats]:
+        """The poses of the signals' lines at which it waits."""
+        return [
+            gate.pose
+            for gate, room in self._gates_ahead(along)
+            if gate.kind == GateKind.SIGNAL and _waits_at_signal(gate, room, state[SPEED], signals)
+        ]
+
+    def _gates_ahead(self, along: float) -> Iterator[tuple[Gate, float]]:
+        """Each with its distance [m] from the bumper."""
+        for gate, place in self.gates:
+            if -0.5 < (room := place - along - VEHICLE.front) < _SIGHT:
+                yield gate, room
+
     def _at_gates(
         self, state: Floats, along: float, others: Others, signals: Mapping[str, str]
     ) -> Iterator[float]:
-        speed, motions = state[SPEED], np.pad(others.velocities, ((0, 0), (0, 2)))
-        future = None
-        for gate, place in self.gates:
-            if not -0.5 < (room := place - along - VEHICLE.front) < _SIGHT:
-                continue
-            can_stop = speed < 2 or speed**2 / (2 * _FIRM) + 0.2 * speed < room
+        speed, future = state[SPEED], None
+        for gate, room in self._gates_ahead(along):
             if gate.kind == GateKind.SIGNAL:
-                aspect = aspect_of(signals[gate.signal])
-                waits = aspect == Aspect.RED or (aspect == Aspect.AMBER and can_stop)
-            elif can_stop and not _is_protected(gate, signals):
-                future = future or predict(
-                    others.names, others.poses, others.sizes[:, :2], others.kinds, motions, {}
-                )
+                waits = _waits_at_signal(gate, room, speed, signals)
+            elif _can_stop(room, speed) and not _is_protected(gate, signals):
+                future = future or _predicted(others)
                 waits = is_busy(gate, future, np.zeros(3), Approach(room, speed, _LENGTH))
             else:
                 waits = False
@@ -94,6 +102,20 @@ class Expert:
         behind = 4 + 3 * np.maximum(others.speeds - state[SPEED], 0) + 0.5 * others.speeds
         is_close = (ahead > -behind) & (ahead < _LENGTH + 2) & (others.speeds > 0.5)
         return room if (is_in_it & is_close & (others.kinds == Kind.VEHICLE)).any() else math.inf
+
+
+def _can_stop(room: float, speed: float) -> bool:
+    return speed < 2 or speed**2 / (2 * _FIRM) + 0.2 * speed < room
+
+
+def _waits_at_signal(gate: Gate, room: float, speed: float, signals: Mapping[str, str]) -> bool:
+    aspect = aspect_of(signals[gate.signal])
+    return aspect == Aspect.RED or (aspect == Aspect.AMBER and _can_stop(room, speed))
+
+
+def _predicted(others: Others) -> Prediction:
+    motions = np.pad(others.velocities, ((0, 0), (0, 2)))
+    return predict(others.names, others.poses, others.sizes[:, :2], others.kinds, motions, {})
 
 
 def _is_protected(gate: Gate, signals: Mapping[str, str]) -> bool:

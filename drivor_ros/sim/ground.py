@@ -9,7 +9,8 @@ import shapely
 
 from drivor_ros.core.arrays import Floats
 from drivor_ros.core.geometry import to_parent
-from drivor_ros.sim.town import Town, centre_of, end_pose, neighbours_of, rings_of, turns_of
+from drivor_ros.sim.lanes import centre_of, end_pose, neighbours_of, turns_of
+from drivor_ros.sim.town import Town, rings_of
 from drivor_ros.world.polylines import distances_of, resample, with_headings
 
 _PIXELS_PER_METRE = 8

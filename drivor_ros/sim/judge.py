@@ -10,7 +10,8 @@ from drivor_ros.core.arrays import Floats
 from drivor_ros.core.geometry import to_local
 from drivor_ros.sim.car import VEHICLE
 from drivor_ros.sim.errand import Errand
-from drivor_ros.sim.town import Town, aspect_of, end_pose, signal_of
+from drivor_ros.sim.lanes import aspect_of, end_pose, signal_of
+from drivor_ros.sim.town import Town
 from drivor_ros.sim.traffic import Others
 from drivor_ros.world.boxes import overlap
 from drivor_ros.world.collisions import collision_scores

@@ -39,6 +39,7 @@ class _View:
         rise = rays[..., 2] / np.linalg.norm(rays, axis=-1)
         # Haze hides the far ground, where a pixel covers too much of it to sample.
         self.haze = np.clip(z / np.maximum(-rise, 1e-6) / FAR, 0, 1).astype(np.float32) ** 2
+        self.horizon = int((self.haze < 1).any(axis=1).argmax())  # the first row with ground
         self.sky = (_HORIZON + np.clip(3 * rise, 0, 1)[..., None] * (_SKY - _HORIZON)).astype("u1")
 
 
@@ -53,26 +54,33 @@ class Renderer:
         line = errand.line[errand.distances < errand.goal + 30, :2]
         bounds = np.array([line.min(axis=0) - FAR, line.max(axis=0) + FAR])
         self._ground = Ground(world.town, lanes, bounds, random)
-        self._scenery = Scenery(world.town, lanes, random)
+        self._lanes = lanes
+        self.build_scenery(random)
 
-    def images(self, rig: Mapping[str, Camera], *extras: Faces) -> dict[str, Image]:
-        """The present, through cameras on the car. `extras` stand on the map."""
-        world, pose = self._world, planar(*self._world.state[:3])
-        scenery = self._scenery.around(world.state, world.signals)
-        others = road_users(world.others.near(world.state, FAR), world.step)
+    def build_scenery(self, random: np.random.Generator) -> None:
+        """Other houses and trees, along the same streets."""
+        self._scenery = Scenery(self._world.town, self._lanes, random)
+
+    def images(self, rig: Mapping[str, Camera], state: Floats, *extras: Faces) -> dict[str, Image]:
+        """The present, through cameras on a car in this `state`. `extras` stand on the map."""
+        world, pose = self._world, planar(*state[:3])
+        scenery = self._scenery.around(state, world.signals)
+        others = road_users(world.others.near(state, FAR), world.step)
         faces = joined([others, *extras, scenery])
         return {name: self._draw(_view(camera), pose, faces) for name, camera in rig.items()}
 
     def _draw(self, view: _View, pose: Floats, faces: Faces) -> Image:
         to_picture = self._ground.to_pixels @ pose[np.ix_((0, 1, 3), (0, 1, 3))]
+        image, below = view.sky.copy(), slice(view.horizon, None)
+        haze = view.haze[below]
         ground = cv2.warpPerspective(
             self._ground.picture,
-            to_picture @ view.pixel_to_ground,
-            view.lens.size,
+            to_picture @ view.pixel_to_ground @ [[1, 0, 0], [0, 1, view.horizon], [0, 0, 1]],
+            haze.shape[::-1],
             flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
             borderValue=self._ground.grass,
         )
-        image = np.asarray(cv2.blendLinear(view.sky, ground, view.haze, 1 - view.haze), np.uint8)
+        image[below] = cv2.blendLinear(image[below], ground, haze, 1 - haze)
         position, rotation = transform(pose, view.position), pose[:3, :3] @ view.rotation
         draw_faces(image, faces, position, rotation, view.lens.intrinsics)
         return view.warp(image) if view.warp else image

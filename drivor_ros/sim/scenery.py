@@ -11,17 +11,10 @@ import shapely
 from drivor_ros.core.arrays import Floats
 from drivor_ros.core.geometry import to_parent
 from drivor_ros.sim.figures import SIGNAL_HEIGHT, signal_head
+from drivor_ros.sim.lanes import aspect_of, centre_of, end_pose, neighbours_of, signal_of, turns_of
 from drivor_ros.sim.raster import FAR, Faces
 from drivor_ros.sim.shapes import Colour, box, joined, panel, placed
-from drivor_ros.sim.town import (
-    Town,
-    aspect_of,
-    centre_of,
-    end_pose,
-    neighbours_of,
-    signal_of,
-    turns_of,
-)
+from drivor_ros.sim.town import Town
 from drivor_ros.world.polylines import distances_of, resample, with_headings
 
 _WALLS = [(214, 206, 184), (170, 172, 186), (226, 222, 212), (186, 176, 150), (150, 160, 176)]

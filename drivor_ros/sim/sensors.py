@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from drivor_ros.bags.writer import DEMONSTRATIONS_TYPE
 from drivor_ros.core.arrays import Floats, Image
 from drivor_ros.core.camera import Camera, body_angles, read_rig
 from drivor_ros.core.files import shipped_config
@@ -14,12 +13,12 @@ from drivor_ros.core.observation import Command
 from drivor_ros.core.stamps import nanoseconds
 from drivor_ros.inputs.channels import MAP_TYPE, ODOMETRY
 from drivor_ros.ros.messages import sensors
-from drivor_ros.ros.messages.basic import Types, header
+from drivor_ros.ros.messages.basic import Types
 from drivor_ros.ros.messages.objects import detections, tracked_objects
 from drivor_ros.ros.messages.signals import signals_message
 from drivor_ros.sim.car import yaw_rate_of
+from drivor_ros.sim.lanes import aspect_of, signal_of, turns_of
 from drivor_ros.sim.render import Renderer
-from drivor_ros.sim.town import aspect_of, signal_of, turns_of
 from drivor_ros.sim.traffic import Others
 from drivor_ros.sim.world import World
 from drivor_ros.world.maps.writing import to_geojson
@@ -65,7 +64,7 @@ class Sensors:
         self._signalled_turns = [turn for turn in turns if turn.getTLSID()]
 
     def photograph(self) -> dict[str, Image]:
-        return self.renderer.images(self.rig)
+        return self.renderer.images(self.rig, self.world.state)
 
     def start(self, types: Types, *, with_tf: bool = True) -> Iterator[Published]:
         """The calibration, the route, and odometry from just before the first frame."""
@@ -120,10 +119,6 @@ class Sensors:
             has_arrow = letter == "G" and turn.getDirection() == "l"
             lamps[signal_of(turn)] = Lamp(aspect_of(letter), Command.LEFT if has_arrow else None)
         return "signals", signals_message(types, lamps)
-
-    def demonstrations(self, types: Types) -> Published:
-        head, poses = header(types, self.world.stamp, "base_link"), self.world.demonstrations()
-        return "demonstrations", types(DEMONSTRATIONS_TYPE)(header=head, poses=poses.ravel())
 
     def map(self, types: Types) -> Published:
         return "map", types(MAP_TYPE)(data=to_geojson(self.world.town.road_map))

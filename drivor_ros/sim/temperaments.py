@@ -8,12 +8,17 @@ import numpy as np
 from drivor_ros.core.arrays import Floats
 from drivor_ros.core.compiled import compiled
 from drivor_ros.core.geometry import to_local
+from drivor_ros.core.teachers import LINE_SPACING, Teachers
 from drivor_ros.sim.errand import SPACING, Errand
 from drivor_ros.world.motion import DT, SPEED
+from drivor_ros.world.polylines import interpolate
 
 COUNT, MIDDLING = 64, 32
 _STEPS, _PATH_POSES = 40, 110
-_OFFSETS = np.resize([0, 0.4, 0, -0.4, 0, 1.0, 0, -1.0], COUNT)  # [m] left of the line
+_SIDES = np.array([0, 0.4, -0.4, 1.0, -1.0])  # of the five lines; to the left is positive
+_OFFSETS = 0.6 * _SIDES  # [m] from the expert's
+_LINE_NUMBERS = np.resize([0, 1, 2, 3, 4, 1, 2, 0], COUNT)
+_LEANINGS = np.column_stack([np.linspace(-0.1, 0.7, COUNT), 0.7 * _SIDES[_LINE_NUMBERS]])
 _TIGHTEST = 0.2  # [1/m]
 _HARDEST = 5.0  # [m/s²]
 _EAGERNESS = 1.2  # [1/s] acceleration for each m/s that is lacking
@@ -28,8 +33,19 @@ class _Temperaments(NamedTuple):
     reserve: Floats  # [s] of driving are kept in hand before a stop
 
 
-_HOLDING_BACK, _BRISK = (6.3, 4.0, 1.5, 1.1, 1.1, 1.3), (10.5, 6.5, 3.0, 2.4, 2.2, 0.8)
-_ALL = _Temperaments(*np.linspace(_HOLDING_BACK, _BRISK, COUNT).T.copy())
+_ALL = _Temperaments(
+    *(
+        np.interp(np.arange(COUNT), (0, MIDDLING, COUNT - 1), three)
+        for three in [  # of the first, of the expert and of the last
+            (7.4, 8.43, 11.0),
+            (4.8, 5.27, 7.5),
+            (1.95, 2.26, 3.3),
+            (1.5, 1.76, 2.8),
+            (1.45, 1.66, 2.5),
+            (1.15, 1.05, 0.7),
+        ]
+    )
+)
 
 
 class Drivers:
@@ -44,13 +60,18 @@ class Drivers:
 
     def plan(self, driver: int, state: Floats, along: float, stop: float) -> Floats:
         """Poses (41, 3) on the map. The rear axle may go `stop` [m] further."""
-        path = self.path(state, along, _OFFSETS[driver])
-        return _drive(path, self._top_speeds[driver], _ALL, driver, state[SPEED], along, stop)
+        path = self.path(state, along, _OFFSETS[_LINE_NUMBERS[driver]])
+        distances = _drive(self._top_speeds[driver], _ALL, driver, state[SPEED], along, stop)
+        return interpolate(path, SPACING * np.arange(len(path)), distances)
 
-    def demonstrations(self, state: Floats, along: float, stop: float) -> Floats:
-        """(64, 8, 3) all their plans, in the form of candidates."""
-        plans = [self.plan(driver, state, along, stop)[5::5] for driver in range(COUNT)]
-        return to_local(state[:3], np.array(plans))
+    def teachers(self, state: Floats, along: float, stop: float) -> Teachers:
+        lines = np.array([self.path(state, along, offset) for offset in _OFFSETS])
+        lines = to_local(state[:3], lines[:, :: round(LINE_SPACING / SPACING)])
+        distances = [
+            _drive(top_speeds, _ALL, driver, state[SPEED], along, stop)[5::5]
+            for driver, top_speeds in enumerate(self._top_speeds)
+        ]
+        return Teachers(lines.astype("f4"), _LINE_NUMBERS, np.array(distances, "f4"), _LEANINGS)
 
 
 def _top_speeds(errand: Errand, curvatures: Floats) -> Floats:
@@ -90,18 +111,12 @@ def _steer(line: Floats, curvatures: Floats, state: Floats, along: float, offset
 
 @compiled
 def _drive(
-    path: Floats,
-    top_speeds: Floats,
-    drivers: _Temperaments,
-    driver: int,
-    speed: float,
-    along: float,
-    stop: float,
+    top_speeds: Floats, drivers: _Temperaments, driver: int, speed: float, along: float, stop: float
 ) -> Floats:
-    poses, distance = np.empty((_STEPS + 1, 3)), 0.0
+    """(41,) [m] that it has covered at each step."""
+    distances, distance = np.empty(_STEPS + 1), 0.0
     for k in range(_STEPS + 1):
-        index = min(int(distance / SPACING), len(path) - 2)
-        poses[k] = path[index] + (distance / SPACING - index) * (path[index + 1] - path[index])
+        distances[k] = distance
         soon = min(max(int((along + distance + speed) / SPACING), 0), len(top_speeds) - 1)
         room = max(stop - distance - drivers.reserve[driver] * speed, 0.0)
         wanted = min(top_speeds[soon], math.sqrt(2 * drivers.braking[driver] * room), 1.5 * room)
@@ -110,4 +125,4 @@ def _drive(
             acceleration = min(acceleration, -(speed**2) / (2 * max(stop - distance, 0.01)))
         speed = max(speed + max(acceleration, -_HARDEST) * DT, 0.0)
         distance += speed * DT
-    return poses
+    return distances

@@ -1,6 +1,5 @@
 """A SUMO network, with its roads as a map."""
 
-import math
 import shutil
 from collections.abc import Callable, Iterable
 from functools import lru_cache, partial
@@ -12,17 +11,26 @@ import numpy as np
 import shapely
 import sumolib
 
-from drivor_ros.core.arrays import Floats
 from drivor_ros.core.observation import Command
 from drivor_ros.errors import InputError
+from drivor_ros.sim.lanes import (
+    CAR,
+    WALKER,
+    centre_of,
+    end_line,
+    end_pose,
+    is_a_junction,
+    neighbours_of,
+    signal_of,
+    turns_of,
+)
 from drivor_ros.sim.streets import VERGE, build_town
 from drivor_ros.sim.sumo import netconvert
 from drivor_ros.world.lane_graph import LaneGraph
 from drivor_ros.world.polylines import distances_of
+from drivor_ros.world.priority import are_opposed
 from drivor_ros.world.road_map import Control, ControlKind, Lane, Rings, RoadMap
-from drivor_ros.world.signals import Aspect
 
-CAR, WALKER = "passenger", "pedestrian"  # SUMO's classes
 GUTTER = 0.4  # [m] of road beside the outer lanes
 _SHORTEST_LANE = 0.05  # [m] where two streets merely join, SUMO has a lane of no length
 _TURNS = {"l": Command.LEFT, "t": Command.LEFT, "r": Command.RIGHT}
@@ -110,7 +118,7 @@ class Town:
         )
         first = [other for other in others if junction.forbids(other, turn)]
         course = _course_into(turn)
-        if all(math.cos(_course_into(other) - course) < -0.7 for other in first):
+        if all(are_opposed(_course_into(other), course) for other in first):
             return ()  # a turn across oncoming traffic has no line
         lanes = (lane for other in first for lane in self.lanes_across(other))
         priority = tuple(lane.getID() for lane in lanes)
@@ -151,50 +159,6 @@ def town_in(file: Path) -> Town:
             raise InputError(f"{file} is no SUMO network (.net.xml): {error}") from None
 
     return Town(str(file), build)
-
-
-def turns_of(lane: Any) -> list[Any]:
-    """SUMO's connections from a lane, as far as a car may take them."""
-    if not lane.allows(CAR):
-        return []
-    ways = (turn for turn in lane.getOutgoing() if not turn.getTo().isSpecial())
-    return [turn for turn in ways if turn.allows(CAR) and turn.getToLane().allows(CAR)]
-
-
-def neighbours_of(lane: Any) -> list[Any]:
-    beside = (each for each in lane.getEdge().getLanes() if each.allows(CAR))
-    return [each for each in beside if abs(each.getIndex() - lane.getIndex()) == 1]
-
-
-def is_a_junction(turn: Any) -> bool:
-    """Not just the place where a street bends or widens."""
-    return len(turn.getJunction().getNeighboringNodes()) > 2
-
-
-def signal_of(turn: Any) -> str:
-    return f"{turn.getTLSID()}/{turn.getTLLinkIndex()}"
-
-
-def aspect_of(letter: str) -> Aspect:
-    """What SUMO's letter for a signal's state means."""
-    return {"r": Aspect.RED, "u": Aspect.RED, "y": Aspect.AMBER}.get(letter, Aspect.GREEN)
-
-
-def centre_of(lane: Any) -> Floats:
-    points = np.array(lane.getShape())
-    return points[np.append(True, np.diff(points, axis=0).any(axis=1))]
-
-
-def end_pose(lane: Any) -> Floats:
-    (x0, y0), (x, y) = lane.getShape()[-2:]
-    return np.array([x, y, math.atan2(y - y0, x - x0)])
-
-
-def end_line(lane: Any) -> Floats:
-    """(2, 2) across its end, from left to right."""
-    x, y, heading = end_pose(lane)
-    left = np.array([-math.sin(heading), math.cos(heading)]) * lane.getWidth() / 2
-    return np.array([x, y]) + np.array([left, -left])
 
 
 def rings_of(shape: Any) -> list[Rings]:

@@ -12,8 +12,9 @@ from drivor_ros.core.geometry import to_parent
 from drivor_ros.errors import DrivorError
 from drivor_ros.sim.car import VEHICLE
 from drivor_ros.sim.errand import Errand
+from drivor_ros.sim.lanes import CAR, turns_of
 from drivor_ros.sim.sumo import as_words, libsumo
-from drivor_ros.sim.town import CAR, Town, turns_of
+from drivor_ros.sim.town import Town
 from drivor_ros.world.motion import DT, SPEED
 from drivor_ros.world.prediction import Kind
 

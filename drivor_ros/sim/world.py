@@ -82,9 +82,6 @@ class World:
         stop = min(self.expert_stop(), self.errand.goal - self.along)
         return self.expert.drivers.plan(driver, self.state, self.along, stop)
 
-    def demonstrations(self) -> Floats:
-        return self.expert.drivers.demonstrations(self.state, self.along, self.expert_stop())
-
     def drive_as_expert(self) -> None:
         self.drive_along(self.expert_plan())
 

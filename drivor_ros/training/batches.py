@@ -19,8 +19,7 @@ class Batch:
         self.images: Tensor = torch.from_numpy(np.stack([sample.images() for sample in samples]))
         self.ego: Tensor = torch.from_numpy(np.stack([sample.ego for sample in samples]))
         self.futures = np.stack([sample.future for sample in samples])
-        shown = [sample.demonstrations for sample in samples if sample.demonstrations is not None]
-        self.demonstrations = np.stack(shown) if shown else None
+        self.teachers = [sample.teachers for sample in samples if sample.teachers]
         self.scenes = [sample.scene for sample in samples]
 
     def to(self, device: torch.device, **_: Any) -> "Batch":

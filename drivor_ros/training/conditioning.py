@@ -6,7 +6,7 @@ makes plain gradient descent crawl. The fixed maps added here are merged away af
 
 import numpy as np
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from drivor_ros.core.arrays import Floats
 from drivor_ros.network.decoder import Decoder
@@ -16,6 +16,11 @@ _FLOOR = 0.1  # the least spread assumed in any direction
 
 class _Pair(nn.Sequential):
     """Two linear layers, of which one is fixed."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        with torch.autocast(input.device.type, enabled=False):  # metres need all of fp32
+            output: Tensor = super().forward(input.float())
+        return output
 
     @torch.no_grad()
     def merged(self) -> nn.Linear:
@@ -57,6 +62,10 @@ def condition(decoder: Decoder, egos: Floats, futures: Floats, *, trained: bool 
     embedding[0] = pair(embedding[0], whiten, -whiten @ mean, fixed_first=True)
     centre = -scale @ egos.mean(axis=0)
     decoder.ego_embedding = pair(decoder.ego_embedding, scale, centre, fixed_first=True)
+
+
+def is_conditioned(decoder: Decoder) -> bool:
+    return isinstance(decoder.ego_embedding, _Pair)
 
 
 def merge_conditioning(module: nn.Module) -> None:

@@ -5,12 +5,14 @@ import math
 import os
 import time
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from typing import Any
 
 import numpy as np
 import torch
 from lightning import LightningModule
 from torch import Tensor
+from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils.data import DataLoader
 
 from drivor_ros.core.observation import POSE_COUNT
@@ -22,6 +24,7 @@ from drivor_ros.settings.schema import Settings
 from drivor_ros.training import losses
 from drivor_ros.training.augment import grid_mask, with_variants
 from drivor_ros.training.batches import Batch, Samples, Steps
+from drivor_ros.training.conditioning import is_conditioned
 from drivor_ros.training.optimisers import make_optimiser
 from drivor_ros.training.recipe import Recipe
 
@@ -39,12 +42,14 @@ class Learner(LightningModule):
         samples: tuple[Samples, Samples],
         *,
         hold_unlabelled: bool,
+        compiles: bool = False,
     ) -> None:
         super().__init__()
         self.network, self._recipe, self._settings = network.train(), recipe, settings
         self._training_samples, self._validation_samples = samples
         self.scoring_seconds = 0.0  # spent on true sub-scores, in all
-        self._teacher = _Teacher(network) if hold_unlabelled else None
+        self._start = _StartingNetwork(network) if hold_unlabelled else None
+        self._encode = torch.compile(network.encode) if compiles else network.encode
 
     def compute_losses(
         self, batch: Batch, herding: float = 0.0
@@ -56,8 +61,9 @@ class Learner(LightningModule):
                 images = grid_mask(images)
             ego = ego.clone()
             ego[:, _ACCELERATION] += self._recipe.acceleration_noise * torch.randn_like(ego[:, :2])
-        scene, which = self.network.encode(images), self._candidates_to_teach()
-        with torch.autocast(self.device.type, enabled=False):  # metres need all of fp32
+        scene = self._encode(images) if self.training else self.network.encode(images)
+        which = self._candidates_to_teach(batch)
+        with self._decoder_precision():
             candidates = self.network.decoder.propose(scene.float(), ego, which)
             paths = candidates.detach().cpu().numpy()
             if not np.isfinite(paths).all():
@@ -65,34 +71,37 @@ class Learner(LightningModule):
             if self.training and self._recipe.variants:
                 paths = with_variants(paths, self._recipe.variants)
             scored = candidates.new_tensor(paths)
-            logits = self.network.decoder.score(scored, scene.float(), ego)
+            logits = self.network.decoder.score(scored, scene.float(), ego).float()
         start = time.perf_counter()
-        # Progress counts against the driver, or else against the teacher who gets furthest.
-        shown = batch.demonstrations
-        references = batch.futures if shown is None else losses.furthest(shown)
-        truth = losses.true_sub_scores(paths, references, batch.scenes, self._settings.vehicle)
+        truth = losses.true_sub_scores(paths, batch.futures, batch.scenes, self._settings.vehicle)
         self.scoring_seconds += time.perf_counter() - start
         held = None
-        if self._teacher and np.isnan(truth).any():
-            held = self._teacher.sub_scores(images, ego, scored)
+        if self._start and np.isnan(truth).any():
+            held = self._start.sub_scores(images, ego, scored)
         named = {
             "trajectory": self._trajectory_loss(candidates, batch, which, herding),
             "scorer": losses.scorer_loss(logits, logits.new_tensor(truth), held),
         }
         return named, {"candidates": paths, "logits": logits.detach().cpu().numpy(), "truth": truth}
 
-    def _candidates_to_teach(self) -> list[int] | slice:
+    def _decoder_precision(self) -> AbstractContextManager[Any]:
+        """Metres need all of fp32. A conditioned decoder has them only in its outermost layers."""
+        if not is_conditioned(self.network.decoder):
+            return torch.autocast(self.device.type, enabled=False)
+        return sdpa_kernel(SDPBackend.MATH)  # the others' 16-bit backward pass is slow on a CPU
+
+    def _candidates_to_teach(self, batch: Batch) -> list[int] | slice:
         count = self._recipe.candidates_per_step
-        if not (count and self.training and self._recipe.demonstrations):
+        if not (count and self.training and batch.teachers):
             return slice(None)
         return torch.randperm(self.network.architecture.candidates)[:count].tolist()
 
     def _trajectory_loss(
         self, candidates: Tensor, batch: Batch, which: list[int] | slice, herding: float
     ) -> Tensor:
-        if batch.demonstrations is not None:
-            shown = candidates.new_tensor(batch.demonstrations[:, which])
-            return losses.errors_of(candidates, shown).mean()
+        if batch.teachers:
+            teachers = [each.select(which) for each in batch.teachers]
+            return losses.against_teachers(candidates, teachers).mean()
         targets = [batch.futures[:, :POSE_COUNT]]
         if self._recipe.longer_target:
             targets.append(losses.longer_target(batch.futures))
@@ -156,8 +165,8 @@ class Learner(LightningModule):
         return _Validation(self._validation_samples, self._recipe.batch_size)
 
 
-class _Teacher:
-    """The starting network. It is no module, so Lightning neither saves nor trains it."""
+class _StartingNetwork:
+    """It is no module, so Lightning neither saves nor trains it."""
 
     def __init__(self, network: Network) -> None:
         self._network = copy.deepcopy(network).eval().requires_grad_(False)

@@ -10,24 +10,34 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from drivor_ros.core.arrays import Floats
 from drivor_ros.core.observation import POSE_COUNT
+from drivor_ros.core.teachers import LINE_SPACING, Teachers
 from drivor_ros.evaluation.scoring.pdms import score
 from drivor_ros.planning.scores import COLLISION, DIRECTION
 from drivor_ros.settings.groups import Vehicle
 from drivor_ros.world.scene import Scene
 
+_STEERING_WEIGHT = 3.0  # a metre to the side matters more than one ahead
 _INDEX = np.arange(POSE_COUNT)
 _LONGER = CubicSpline(np.arange(10), np.eye(10))(_INDEX + (_INDEX + 1) * (_INDEX + 2) / 36)
 
 
-def errors_of(candidates: Tensor, targets: Tensor) -> Tensor:
-    """Paths (..., 8, 3) to (...)."""
-    return (candidates - targets).abs().sum(dim=-1).mean(dim=-1)
+def against_teachers(candidates: Tensor, teachers: Sequence[Teachers]) -> Tensor:
+    """Each of the candidates (B, N, 8, 3) is held to its own teacher's line and pace: (B, N).
 
-
-def furthest(paths: Floats) -> Floats:
-    """(B, N, 8, 3) to (B, 8, 3)."""
-    reaches = np.linalg.norm(paths[:, :, -1, :2], axis=-1)
-    return paths[np.arange(len(paths)), reaches.argmax(axis=1)]
+    An error in the direction of a teacher's leaning costs less, and one against it more. Where the
+    network is unsure, the candidates therefore spread out, and the scorer and the rules can choose.
+    """
+    lines = candidates.new_tensor(np.array([each.lines[each.line_numbers] for each in teachers]))
+    distances = candidates.new_tensor(np.array([each.distances for each in teachers]))
+    leanings = candidates.new_tensor(np.array([each.leanings for each in teachers]))
+    nearest = torch.cdist(candidates[..., :2].detach(), lines[..., :2]).argmin(dim=-1)  # (B, N, 8)
+    feet = lines.take_along_dim(nearest[..., None], dim=-2)
+    dx, dy, turned = (candidates - feet).unbind(dim=-1)
+    cos, sin = feet[..., 2].cos(), feet[..., 2].sin()
+    ahead, left = LINE_SPACING * nearest + dx * cos + dy * sin - distances, dy * cos - dx * sin
+    errors = torch.stack([ahead, _STEERING_WEIGHT * left], dim=-1)
+    costs = (errors.abs() - leanings[:, :, None] * errors).sum(dim=-1)
+    return (costs + _STEERING_WEIGHT * (turned.sin().abs() + 1 - turned.cos())).mean(dim=-1)
 
 
 def winner_takes_all(candidates: Tensor, target: Tensor, herding: float = 0.0) -> Tensor:
@@ -35,7 +45,7 @@ def winner_takes_all(candidates: Tensor, target: Tensor, herding: float = 0.0) -
 
     `herding` is the share of the loss that all candidates bear alike.
     """
-    errors = errors_of(candidates, target[:, None])
+    errors = (candidates - target[:, None]).abs().sum(dim=-1).mean(dim=-1)
     return errors.min(dim=1).values.lerp(errors.mean(dim=1), herding)
 
 

@@ -14,16 +14,17 @@ class Recipe(Section):
     learning_rate: float = setting(
         2e-4, "At a total batch of 64; it is scaled by the root of the real one", bounds=(1e-8, 1)
     )
-    rate: float = setting(2.0, "Frames to take from each second of a bag", "Hz", (0.01, 100))
+    rate: float = setting(2.0, "Frames to take from each second of a drive", "Hz", (0.01, 100))
     validation: float = setting(0.1, "The share of the drives that is held out", bounds=(0, 0.9))
     longer_target: bool = setting(False, "Also imitate a drive that goes a little further")
-    demonstrations: bool = setting(
-        False, "Each candidate imitates its own teacher in the bags' `Demonstrations`"
+    towns: int = setting(
+        0, "Instead of bags, learn from 64 teachers in so many simulated towns", bounds=(0, 100_000)
+    )
+    own_towns: int = setting(
+        0, "And in so many more, where the starting checkpoint drives", bounds=(0, 100_000)
     )
     candidates_per_step: int = setting(
-        0,
-        "With demonstrations, each step may teach only so many, drawn anew; 0 is all",
-        bounds=(0, 8192),
+        0, "In towns, each step teaches only so many, drawn anew; 0 is all", bounds=(0, 8192)
     )
     variants: float = setting(
         0.0,

@@ -1,4 +1,4 @@
-"""From bags to a checkpoint that the node loads."""
+"""From bags or simulated towns to a checkpoint that the node loads."""
 
 import logging
 import math
@@ -21,17 +21,19 @@ from drivor_ros.bags.finding import BagLocation, find_bags
 from drivor_ros.core.observation import POSE_COUNT
 from drivor_ros.core.parallel import map_jobs
 from drivor_ros.core.run_folder import lock_folder
-from drivor_ros.errors import BagError
+from drivor_ros.errors import BagError, SettingsError
 from drivor_ros.network.checkpoint import save_checkpoint
 from drivor_ros.network.engine import choose_device, platform
+from drivor_ros.network.info import CheckpointInfo
 from drivor_ros.settings.schema import Settings
+from drivor_ros.training.bag_samples import BagSamples
 from drivor_ros.training.batches import Samples
 from drivor_ros.training.conditioning import condition, merge_conditioning
 from drivor_ros.training.folder import STATE, claim_training_folder
 from drivor_ros.training.learner import Learner
 from drivor_ros.training.recipe import Recipe
 from drivor_ros.training.rig import training_rig
-from drivor_ros.training.samples import Drive, SampleCache
+from drivor_ros.training.samples import Drive
 from drivor_ros.training.starts import Start, starting_point
 
 _log = logging.getLogger(__name__)
@@ -45,6 +47,7 @@ _STATISTICS_SAMPLES = 2000
 class Machines:
     devices: int = 1  # on each
     nodes: int = 1
+    compiles: bool = False  # the encoder
     save_every: timedelta = timedelta(minutes=2)
     callbacks: Sequence[Callback] = field(default_factory=list)
 
@@ -62,7 +65,11 @@ def train(
     sizes: dict[str, Any],
 ) -> dict[str, float]:
     """Writes `out/model.safetensors`, and returns the last figures. A second call resumes."""
-    bags = find_bags(paths)
+    if bool(paths) == bool(recipe.towns or recipe.own_towns):
+        raise SettingsError("give either bags or --towns")
+    if recipe.own_towns and not recipe.starts_from_a_checkpoint:
+        raise SettingsError("--own-towns needs a checkpoint to start from")
+    bags = find_bags(paths) if paths else []
     # Every process of a distributed run comes here, and the first holds the folder for all.
     is_first = all(os.environ.get(name, "0") == "0" for name in _RANK_VARIABLES)
     with lock_folder(out) if is_first else nullcontext():
@@ -80,18 +87,12 @@ def _train(
 ) -> dict[str, float]:
     torch.manual_seed(recipe.seed)
     start = starting_point(recipe, sizes)
-    rig = training_rig(bags[0], settings, start.info, warp=start.trained and recipe.rig == "warped")
-    info = start.info.changed(rig=rig)
-    files = map_jobs(
-        SampleCache(settings, info, recipe.rate, recipe.demonstrations).file_of, bags, "bag"
-    )
+    info, files = _samples_of(bags, recipe, settings, start)
     samples = _split([Drive(file) for file in files], recipe, start)
     # Fine-tuning through LoRA stays as published.
     if not start.trained or not start.network.architecture.lora_rank:
         some = [samples[0][number] for number in samples[0].spread(_STATISTICS_SAMPLES)]
         futures = np.array([sample.future[:POSE_COUNT] for sample in some])
-        if recipe.demonstrations:
-            futures = np.vstack([s.demonstrations for s in some if s.demonstrations is not None])
         condition(
             start.network.decoder,
             np.array([sample.ego for sample in some]),
@@ -101,7 +102,14 @@ def _train(
 
     steps = math.ceil(recipe.epochs * len(samples[0]) / (recipe.batch_size * machines.ranks))
     trainer = _trainer(out, settings, machines, steps, validates=len(samples[1]) > 0)
-    learner = Learner(start.network, recipe, settings, samples, hold_unlabelled=start.trained)
+    learner = Learner(
+        start.network,
+        recipe,
+        settings,
+        samples,
+        hold_unlabelled=start.trained,
+        compiles=machines.compiles,
+    )
     state = out / STATE
     before = {}
     if start.trained and len(samples[1]):
@@ -121,6 +129,20 @@ def _train(
                 _log.warning("on the held-out drives it is worse than the starting checkpoint")
             break
     return after
+
+
+def _samples_of(
+    bags: Sequence[BagLocation], recipe: Recipe, settings: Settings, start: Start
+) -> tuple[CheckpointInfo, list[Path]]:
+    """With the record of the new checkpoint, which has their cameras."""
+    if bags:
+        warp = start.trained and recipe.rig == "warped"
+        info = start.info.changed(rig=training_rig(bags[0], settings, start.info, warp=warp))
+        return info, map_jobs(BagSamples(settings, info, recipe.rate).file_of, bags, "bag")
+
+    from drivor_ros.training.town_samples import town_samples  # it needs the `sim` extra
+
+    return town_samples(recipe, settings, start.info)
 
 
 def _split(drives: list[Drive], recipe: Recipe, start: Start) -> tuple[Samples, Samples]:

@@ -1,30 +1,23 @@
-"""Samples from bags, through the node's own inputs, cached on disk."""
+"""What the network trains on, and the files in which it is cached."""
 
 import hashlib
 import io
 import pickle
 import struct
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 import simplejpeg
 
-from drivor_ros.bags.finding import BagLocation
 from drivor_ros.core.arrays import Floats, Image
-from drivor_ros.core.files import atomic_write, cache_dir, sha256_of, source_digest
-from drivor_ros.core.observation import POSE_COUNT
-from drivor_ros.core.problems import combined
-from drivor_ros.evaluation.truth.recording import Recording
-from drivor_ros.evaluation.truth.window import Window
+from drivor_ros.core.files import atomic_write, cache_dir, source_digest
+from drivor_ros.core.observation import Observation
+from drivor_ros.core.teachers import Teachers
 from drivor_ros.network.backends.resize import as_tensor, resize
 from drivor_ros.network.info import CheckpointInfo
-from drivor_ros.pipeline.results import Job
 from drivor_ros.ros.messages.sensors import encode_jpeg
-from drivor_ros.settings.schema import CHOICE_SETTINGS, Settings
-from drivor_ros.training.demonstrations import read_demonstrations
 from drivor_ros.world.scene import Scene
 
 _QUALITY = 98  # without chroma subsampling: about a grey level of error, at a tenth of the size
@@ -36,86 +29,46 @@ class Sample(NamedTuple):
     ego: Floats  # (11,)
     future: Floats  # (10, 3); the last two poses may be NaN
     scene: Scene
-    demonstrations: Floats | None  # (candidates, 8, 3)
+    teachers: Teachers | None = None  # one for each candidate
 
     def images(self) -> Image:
         return np.stack([simplejpeg.decode_jpeg(jpeg) for jpeg in self.jpegs])
 
 
-@dataclass(frozen=True)
-class SampleCache:
-    """How bags become samples."""
+def network_inputs(observation: Observation, info: CheckpointInfo) -> tuple[list[bytes], Floats]:
+    """A sample's `jpegs` and `ego`."""
+    images = observation.images_of(info.cameras)
+    resized = (resize(as_tensor(image), info.image_size) for image in images)
+    return [encode_jpeg(image.numpy(), _QUALITY) for image in resized], observation.ego_vector()
 
-    settings: Settings
-    checkpoint: CheckpointInfo  # that is being trained
-    rate: float
-    with_demonstrations: bool = False
 
-    def file_of(self, location: BagLocation) -> Path:
-        """The bag's file of samples, which is made if it is not there or not whole."""
-        facts = (
-            source_digest("."),
-            self.settings.model_dump(
-                exclude={
-                    "checkpoint",
-                    "device",
-                    "precision",
-                    "speed_limit",
-                    "follower",
-                    *CHOICE_SETTINGS,
-                }
-            ),
-            [sha256_of(file) for file in self.settings.files().values()],
-            self.checkpoint.rig,
-            self.checkpoint.image_size,
-            self.rate,
-            self._candidates,
-            location.fingerprint(),
-        )
-        file = cache_dir() / "samples" / hashlib.sha256(repr(facts).encode()).hexdigest()[:32]
-        if not _is_whole(file):
-            with location.open() as bag, atomic_write(file, overwrite=True) as scratch:
-                recording = Recording(bag, self.settings, self.checkpoint, needs_images=True)
-                self._write(recording, scratch)
-        return file
+class SampleWriter:
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = file
+        self.index = Index(offsets=[0], edges={}, problems={}, warnings={}, labelled=[])
 
-    @property
-    def _candidates(self) -> int:
-        """How many need a demonstration."""
-        return self.checkpoint.architecture.candidates if self.with_demonstrations else 0
+    def add(self, sample: Sample) -> None:
+        for polygons in sample.scene.road or ():
+            self.index.edges[id(polygons.edges)] = polygons.edges
+        _Pickler(self._file, self.index.edges).dump(sample)
+        self.index.offsets.append(self._file.tell())
+        self.index.labelled.append((bool(sample.scene.objects), bool(sample.scene.road)))
 
-    def _write(self, recording: Recording, path: Path) -> None:
-        index = Index(offsets=[0], edges={}, problems={}, warnings={}, labelled=[])
-        shown = read_demonstrations(recording.bag, self._candidates) if self._candidates else {}
-        with path.open("wb") as file:
-            for frame, inputs in recording.frames(self._network_inputs, Window(rate=self.rate)):
-                if problem := frame.job.problem:
-                    index.problems.setdefault(problem.cause.title, str(problem))
-                for warning in combined(frame.job.warnings):
-                    index.warnings.setdefault(warning.cause.title, str(warning))
-                if not inputs or not frame.scene or frame.future is None:
-                    continue
-                demonstrations = shown.get(frame.job.stamp)
-                if self.with_demonstrations and demonstrations is None:
-                    index.problems.setdefault("", "no demonstration has the front image's stamp")
-                elif np.isfinite(frame.future[:POSE_COUNT]).all():
-                    for polygons in frame.scene.road or ():
-                        index.edges[id(polygons.edges)] = polygons.edges
-                    jpegs, ego = inputs
-                    sample = Sample(jpegs, ego, frame.future, frame.scene, demonstrations)
-                    _Pickler(file, index.edges).dump(sample)
-                    index.offsets.append(file.tell())
-                    index.labelled.append((bool(frame.scene.objects), bool(frame.scene.road)))
-            pickle.dump(index, file)
-            file.write(_ENDING.pack(index.offsets[-1], file.tell() + _ENDING.size))
+    def finish(self) -> None:
+        pickle.dump(self.index, self._file)
+        self._file.write(_ENDING.pack(self.index.offsets[-1], self._file.tell() + _ENDING.size))
 
-    def _network_inputs(self, job: Job) -> tuple[list[bytes], Floats] | None:
-        if job.observation is None:
-            return None
-        images = job.observation.images_of(self.checkpoint.cameras)
-        resized = (resize(as_tensor(image), self.checkpoint.image_size) for image in images)
-        jpegs = [encode_jpeg(image.numpy(), _QUALITY) for image in resized]
-        return jpegs, job.observation.ego_vector()
+
+def cached_samples(facts: object, write: Callable[[SampleWriter], None]) -> Path:
+    """The file of the samples that depend on these `facts`, made unless it is there and whole."""
+    name = hashlib.sha256(repr((source_digest("."), facts)).encode()).hexdigest()[:32]
+    file = cache_dir() / "samples" / name
+    if not _is_whole(file):
+        with atomic_write(file, overwrite=True) as scratch, scratch.open("wb") as stream:
+            writer = SampleWriter(stream)
+            write(writer)
+            writer.finish()
+    return file
 
 
 def _is_whole(file: Path) -> bool:
@@ -155,7 +108,7 @@ class _Unpickler(pickle.Unpickler):
 
 
 class Drive:
-    """One bag's cached samples. The file is our own, so its pickles are trusted."""
+    """One drive's cached samples. The file is our own, so its pickles are trusted."""
 
     def __init__(self, file: Path) -> None:
         self._file = file

@@ -14,6 +14,7 @@ from drivor_ros.world.ways import Way
 JUNCTION = 40.0  # [m] past its line, a control still has a say
 _TOUCHING = 2.3  # [m] between the centres of two lanes whose cars could touch
 _TAIL = 6.0  # [m] past a meeting, the middle of a bus still has its tail in it
+_OPPOSED, _STRAIGHT_ON = -0.6, math.radians(45)  # a cosine, and the most that such a lane turns
 _APPROACH = 100.0  # [m] of each are watched
 
 
@@ -58,8 +59,13 @@ def meetings(graph: LaneGraph, way: Way, start: float) -> list[Meeting]:
 
 def oncoming(found: list[Meeting], heading: float) -> list[Meeting]:
     """Those that come towards `heading`, if the way cuts across one that goes straight on."""
-    opposite = [each for each in found if math.cos(each.link.poses[0, 2] - heading) < -0.6]
-    return opposite if any(abs(each.link.turn) < math.radians(45) for each in opposite) else []
+    opposite = [each for each in found if are_opposed(each.link.poses[0, 2], heading)]
+    return opposite if any(abs(each.link.turn) < _STRAIGHT_ON for each in opposite) else []
+
+
+def are_opposed(heading: float, other: float) -> bool:
+    """Whether two arms of a junction face each other. Real junctions are skewed."""
+    return math.cos(heading - other) < _OPPOSED
 
 
 def of_lanes(found: list[Meeting], ids: Collection[str]) -> list[Meeting]:

@@ -12,9 +12,7 @@ from drivor_ros.sim.traffic import Others
 from drivor_ros.sim.trial import Trial
 from drivor_ros.sim.world import World
 from drivor_ros.world.prediction import Kind
-from support.errands import OPEN_ROAD, drive_heedlessly
-
-RED_LIGHT = 200_001
+from support.errands import OPEN_ROAD, RED_LIGHT, drive_heedlessly
 
 
 def drive(drivor, *words):
@@ -67,7 +65,7 @@ def test_a_car_is_drawn_where_the_camera_projects_it(rig):
     images = []
     for lights in "", "brake":
         world.others = Others(["car 1"], kinds, pose, sizes, np.zeros(1), [lights])
-        images.append(Renderer(world).images(rig)["front"][..., 0].astype(int))
+        images.append(Renderer(world).images(rig, world.state)["front"][..., 0].astype(int))
     rows, columns = np.nonzero(images[1] - images[0] > 60)
     [lamps] = rig["front"].project(np.array([[13.5, -3, 0.715]]))
     np.testing.assert_allclose((columns.mean(), rows.mean()), lamps, atol=0.004 * len(images[0][0]))

@@ -7,7 +7,8 @@ import pytest
 
 from drivor_ros.errors import DrivorError
 from drivor_ros.sim.car import VEHICLE
-from drivor_ros.sim.town import aspect_of, generated_town, is_a_junction
+from drivor_ros.sim.lanes import aspect_of, is_a_junction
+from drivor_ros.sim.town import generated_town
 from drivor_ros.sim.world import World
 from drivor_ros.world.gates import GateKind
 from drivor_ros.world.maps.files import read_map_text
@@ -73,7 +74,8 @@ def test_traffic_waits_behind_our_car():
 
 def test_the_teachers_run_from_holding_back_to_brisk():
     world = World(OPEN_ROAD[0], 60, density=0)
-    reaches = world.demonstrations()[::2, -1, 0]  # of those who keep to the line
+    teachers = world.expert.drivers.teachers(world.state, world.along, world.expert_stop())
+    reaches = teachers.distances[:, -1]
     assert (np.diff(reaches) > 0).all()
     assert reaches[-1] > 1.25 * reaches[0]
 

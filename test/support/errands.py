@@ -15,6 +15,7 @@ from drivor_ros.world.motion import SPEED
 
 # Seeds of empty towns whose first 100 m have no signal.
 OPEN_ROAD = (200_002, 200_021, 200_005, 200_013, 200_025)
+RED_LIGHT = 200_001  # its first signal shows red
 
 
 class RecordingLink(LocalLink):
