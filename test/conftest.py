@@ -89,4 +89,4 @@ def drivor(capsys):
 @pytest.fixture
 def quick(monkeypatch):
     """Evaluates without the page, which takes longest."""
-    monkeypatch.setattr("drivor_ros.evaluation.run.render_report", lambda *_: "")
+    monkeypatch.setattr("drivor_ros.evaluation.run.write_report", lambda *_: None)

@@ -72,12 +72,26 @@ EXTRA_DEFINITIONS = {
         "builtin_interfaces/Time stamp; float32 max_velocity; bool use_constraints; "
         "VelocityLimitConstraints constraints; string sender"
     ),
-    # Our own inputs too, since a pip install has no message files.
+    # Our own too, since a pip install has no message files.
     "drivor_ros/msg/Object": (
         "string id; uint8 kind; geometry_msgs/Pose pose; geometry_msgs/Vector3 size; "
         "bool has_velocity; geometry_msgs/Vector3 velocity"
     ),
     "drivor_ros/msg/Objects": "std_msgs/Header header; Object[] objects",
+    "drivor_ros/msg/Candidate": (
+        "float64[8] x; float64[8] y; float64[8] heading; float64[6] sub_scores; float64 total; "
+        "string discarded; string slowed_by; string object; string unheeded"
+    ),
+    "drivor_ros/msg/Timing": "string stage; float64 seconds",
+    "drivor_ros/msg/Plan": (
+        "std_msgs/Header header; geometry_msgs/Pose origin; Candidate[] candidates; "
+        "int32 selected; string selected_by; bool last_is_searched; string withdrawn; "
+        "bool collision_likely; float64[] speeds; float64[] accelerations; string style; "
+        "float64[6] weights; string command; string command_source; "
+        "geometry_msgs/Vector3 ego_velocity; geometry_msgs/Vector3 ego_acceleration; "
+        "Timing[] timings; string checkpoint; string checkpoint_sha256; string slowed_by; "
+        "float64[] distances; float64 stop_distance"
+    ),
     "drivor_ros/msg/Signal": "string id; uint8 color; uint8 arrow",
     "drivor_ros/msg/Signals": "Signal[] signals",
     "ffmpeg_image_transport_msgs/msg/FFMPEGPacket": (

@@ -46,7 +46,7 @@ def bag_type(name: str) -> Callable[..., Any]:
 
     def build(**fields: Any) -> Any:
         for field in numeric.keys() & fields.keys():
-            convert = np.frombuffer if isinstance(fields[field], bytes) else np.asarray
+            convert = np.frombuffer if isinstance(fields[field], bytes) else np.ascontiguousarray
             fields[field] = convert(fields[field], numeric[field])
         return message(**fields)
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, NamedTuple
 
 from rosbags.interfaces import (
     Qos,
@@ -22,7 +22,7 @@ from drivor_ros.errors import BagError
 from drivor_ros.inputs.channels import channels
 from drivor_ros.settings.schema import Settings
 
-Write = Callable[[str, int, Any], None]  # topic, log time [ns], a message of `bag_type`
+Write = Callable[[str, int, Any], None]  # topic, log time [ns], of `bag_type` or `Serialised`
 
 DEFAULT_TOPICS = {channel.role: channel.full_name() for channel in channels(Settings(), CAMERAS)}
 DEFAULT_TOPICS |= {"objects": "/objects"}
@@ -34,6 +34,16 @@ _LATCHED = Qos(
 )  # fmt: skip
 
 
+class Serialised(NamedTuple):
+    kind: str
+    data: bytes
+
+
+def serialised(message: Any) -> Serialised:
+    kind = message.__msgtype__
+    return Serialised(kind, bytes(standard_types().serialize_cdr(message, kind)))
+
+
 @contextmanager
 def write_bag(path: Path) -> Iterator[Write]:
     if path.exists():
@@ -43,13 +53,13 @@ def write_bag(path: Path) -> Iterator[Write]:
     connections: dict[str, Any] = {}
 
     def write(topic: str, time: int, message: Any) -> None:
-        kind = message.__msgtype__
+        kind, data = message if isinstance(message, Serialised) else serialised(message)
         if topic not in connections:
             qos = [_LATCHED] if topic.endswith(("/tf_static", "/route", "/geojson")) else []
             connections[topic] = writer.add_connection(
                 topic, kind, typestore=store, offered_qos_profiles=qos
             )
-        writer.write(connections[topic], time, store.serialize_cdr(message, kind))
+        writer.write(connections[topic], time, data)
 
     with TemporaryDirectory(prefix=f".{path.name}.", dir=path.parent) as scratch:
         # Version 8 is the newest that every Jazzy release opens.

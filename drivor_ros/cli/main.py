@@ -20,6 +20,7 @@ _COMMANDS = {
     "tune": "eval",
     "compare": "eval",
     "import": "eval",
+    "navsim": "",
     "train": "train",
     "sim": "sim",
     "demo": "sim",

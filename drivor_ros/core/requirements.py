@@ -25,7 +25,11 @@ class Requirement:
         if not match:
             raise InputError(f"'{text}' is not a requirement: give a figure, < or >, and a number")
         if match[1] not in names:
-            plain = (name for name in names if "." not in name or name.startswith("latency."))
+            plain = (
+                name
+                for name in names
+                if "." not in name or name.startswith(("latency.", "incidents."))
+            )
             raise InputError(f"there is no figure {match[1]}; use {', '.join(plain)}")
         return cls(text, match[1], match[2], float(match[3]))
 

@@ -1,12 +1,14 @@
 """Schedules the pipeline over a bag: the network in batches, and every decision in its order."""
 
 from drivor_ros.core.observation import Proposals
-from drivor_ros.evaluation.outputs import SavedWithdrawal
+from drivor_ros.evaluation.outputs import SavedWithdrawal, as_saved
+from drivor_ros.evaluation.snapshots import cameras_jpeg
+from drivor_ros.evaluation.truth.scenes import Frame
 from drivor_ros.inputs.capture import InputState
 from drivor_ros.network.backends.staged import PendingBatch
 from drivor_ros.network.engine import Engine
 from drivor_ros.pipeline.pipeline import Pipeline
-from drivor_ros.pipeline.results import Job, Withdrawal
+from drivor_ros.pipeline.results import Job
 
 # A job to finish, or None for a review, with the inputs as they were at that moment.
 _Turn = tuple[Job | None, InputState]
@@ -29,13 +31,15 @@ class Batches:
             return str(self._engine)
         return f"{self._engine}, in batches of {self._size}"
 
-    def submit(self, jobs: list[Job], state: InputState) -> None:
+    def submit(self, frames: list[Frame], state: InputState) -> None:
         """What one message brought about. A job that has its proposals skips the network."""
         self._filling.append((None, state))
-        for job in jobs:
-            self._pipeline.observe(job)
+        for frame in frames:
+            self._pipeline.observe(job := frame.job)
             if job.proposals:
                 job.release_images()
+            else:
+                frame.cameras = self._cameras_of(job)
             self._filling.append((job, state))
             if len(_observed(self._filling)) == self._size:
                 self._advance()
@@ -72,11 +76,17 @@ class Batches:
                 turn_job.release_images()
 
     def _note(self, publication: object) -> None:
-        if isinstance(publication, Withdrawal):
-            plans, reason = self._pipeline.supervisor.planned, publication.reason.cause.title
-            self.withdrawals.append(
-                SavedWithdrawal(plans, publication.stamp, publication.frame, reason)
-            )
+        self.withdrawals += as_saved([publication], self._pipeline)
+
+    def _cameras_of(self, job: Job) -> bytes:
+        """A frame that is refused for its pictures is shown with them too."""
+        info = self._engine.checkpoint.info
+        if job.observation:
+            images = job.observation.images
+            attention = self._engine.attention(images) if job.settings.view.attention else None
+            return cameras_jpeg(images, info, attention)
+        images = self._pipeline.observer.preview(job.capture) if job.capture else {}
+        return cameras_jpeg(images, info, None) if "front" in images else b""
 
 
 def _observed(turns: list[_Turn]) -> list[Job]:

@@ -7,17 +7,12 @@ from collections.abc import Sequence
 from tqdm import tqdm
 
 from drivor_ros.errors import DrivorError, first_line
-from drivor_ros.evaluation.bag_job import try_bag
-from drivor_ros.evaluation.outputs import BagOutputs
-from drivor_ros.evaluation.truth.window import Window
-from drivor_ros.settings.schema import Settings
+from drivor_ros.evaluation.bag_job import BagJob
 
 _CORES_FOR_A_BAG = 4  # one for each camera
 
 
-def try_bags_on_ray(
-    address: str, bags: Sequence[BagOutputs], settings: Settings, window: Window, batch: int | None
-) -> list[str]:
+def attempt_on_ray(address: str, jobs: Sequence[BagJob]) -> list[str]:
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
     import ray
 
@@ -27,11 +22,14 @@ def try_bags_on_ray(
         raise DrivorError(f"cannot reach Ray at {address}: {first_line(error)}") from error
     try:
         machines = [node["Resources"] for node in ray.nodes() if node["Alive"]]  # type: ignore[no-untyped-call]
-        gpus = int(settings.device != "cpu" and any("GPU" in machine for machine in machines))
+        gpus = int(
+            jobs[0].settings.device != "cpu" and any("GPU" in machine for machine in machines)
+        )
         cores = min(_CORES_FOR_A_BAG, max(machine.get("CPU", 0) for machine in machines))
         # Workers are kept between bags, with the network that they have loaded.
-        task = ray.remote(num_cpus=1 if gpus else cores, num_gpus=gpus, max_calls=0)(try_bag)
-        results = [task.remote(outputs, settings, window, batch) for outputs in bags]
+        remote = ray.remote(num_cpus=1 if gpus else cores, num_gpus=gpus, max_calls=0)
+        task = remote(BagJob.attempt)
+        results = [task.remote(job) for job in jobs]
         failures = []
         for result in tqdm(results, unit="bag", disable=None):
             try:

@@ -12,7 +12,7 @@ from drivor_ros.evaluation.measures import Table, frame_table, join
 from drivor_ros.evaluation.outputs import Run
 from drivor_ros.evaluation.records import PLANNED
 
-_FIGURES = ("ade", "fde", "heading_4s", "jump", "speed", "pdms", *SUB_SCORES)
+_FIGURES = ("ade", "fde", "heading_4s", "jump", "speed", "pdms", *SUB_SCORES, "epdms")
 
 
 def compare(first: Run, second: Run) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from drivor_ros.core.arrays import Floats
 from drivor_ros.core.geometry import flatten, wrap
 from drivor_ros.core.observation import POSE_COUNT, POSE_INTERVAL, SUB_SCORES
 from drivor_ros.core.stamps import SECOND
+from drivor_ros.evaluation.measures_v2 import V2Measures
 from drivor_ros.evaluation.records import (
     BASELINE,
     DRIVER,
@@ -69,9 +70,9 @@ def select(sub_scores: Floats, drivable: NDArray[np.bool_], weights: ArrayLike) 
 
 def frame_table(pieces: Iterable[Records], settings: Settings) -> Table:
     """Of one bag. An agent's figure is the column 'AGENT.FIGURE'."""
-    tables, last = [], None
+    tables, last, v2 = [], None, V2Measures(settings.vehicle)
     for records in pieces:
-        table = _piece_table(records, settings)
+        table = _piece_table(records, settings) | v2.columns(records)
         table["planner.jump"] = np.full(len(records), np.nan)
         for row in np.flatnonzero(records["outcome"] == PLANNED):
             if last is not None:
@@ -111,6 +112,8 @@ def _piece_table(records: Records, settings: Settings) -> Table:
     table |= {f"predicted.{name}": predicted[:, index] for index, name in enumerate(SUB_SCORES)}
     table["slowed_by"] = records["slowed_by"].astype(object)
     table["object"], table["unheeded"] = _remarks_on(records, selected)
+    early = records["collides_before_the_end"]
+    table["collides_before_the_end"] = np.where(planned, early[:, -1], early[:, DRIVER])
     table["vetoed"] = np.where(planned, (records["faults"] != b"").sum(axis=1), 0)
     measures = published = path_measures(records)
     if (records["slowed_by"] != "").any():
@@ -123,7 +126,7 @@ def _piece_table(records: Records, settings: Settings) -> Table:
     # The best candidate has the least error, for errors, and the highest PDMS, for scores.
     nearest = among_candidates(measures["ade"]).argmin(axis=1)
     safest = among_candidates(measures["pdms"]).argmax(axis=1)
-    highest = np.where(planned, _highest_totals(records, settings), -1)
+    highest = np.where(planned, highest_totals(records, settings), -1)
     for name, values in measures.items():
         own, is_score = among_candidates(values), name in (*SUB_SCORES, "pdms")
         known = np.isfinite(measures["pdms" if is_score else "ade"][:, BASELINE])
@@ -142,13 +145,20 @@ def _of_candidates(values: Floats, which: NDArray[np.intp]) -> Floats:
     return np.where(which >= 0, values[np.arange(len(values)), FIRST_CANDIDATE + which], np.nan)
 
 
-def _highest_totals(records: Records, settings: Settings) -> NDArray[np.intp]:
+def highest_totals(records: Records, settings: Settings) -> NDArray[np.intp]:
     """(F,) among the network's own finite candidates, whatever the rules made of them."""
-    count = records["faults"].shape[1] - (1 if settings.search else 0)
-    if count <= 0:
+    if not records["faults"].shape[1]:
         return np.full(len(records), -1)
-    finite = records["faults"][:, :count] != b"not finite"
-    return select(predictions(records)[:, :count], finite, settings.weights.values())
+    takes_part = are_own_and_finite(records, settings)
+    return select(predictions(records), takes_part, settings.weights.values())
+
+
+def are_own_and_finite(records: Records, settings: Settings) -> NDArray[np.bool_]:
+    """(F, N)"""
+    found = np.asarray(records["faults"] != b"not finite")
+    if settings.search:
+        found[:, -1] = False
+    return found
 
 
 def _remarks_on(records: Records, selected: NDArray[np.intp]) -> tuple[NDArray[Any], NDArray[Any]]:

@@ -6,6 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from drivor_ros.core.observation import POSE_COUNT, SUB_SCORES, Command, Proposals, Searched
+from drivor_ros.core.problems import Problem
+from drivor_ros.evaluation.scoring.epdms import OF_ONE_PLAN
 from drivor_ros.inputs.capture import Capture
 from drivor_ros.inputs.ego import EgoState
 from drivor_ros.pipeline.results import Decision, Job
@@ -17,6 +19,7 @@ from drivor_ros.settings.schema import Settings
 Records = NDArray[Any]
 PLANNED, NO_IMAGES = "planned", "No images"
 DRIVER, BASELINE, FIRST_CANDIDATE = range(3)  # rows of `truth`
+V2_AGENTS = ("driver", "constant_velocity", "network", "planner")  # rows of `v2_truth`
 WARNING_SEPARATOR = "; "
 
 
@@ -35,8 +38,12 @@ def blank_record(candidates: int) -> Records:
         ("slowed_truth", "f8", len(SUB_SCORES)),
         ("slowing", "f8", (2, TIME_COUNT)),  # its distances and speeds
         ("stop", "f8"),
+        ("scene_pose", "f8", 3),  # on the map, if there is one
+        ("v2_paths", "f8", (len(V2_AGENTS), POSE_COUNT, 3)),
+        ("v2_truth", "f8", (len(V2_AGENTS), len(OF_ONE_PLAN))),
         ("latency", "f8"),  # [s] from decoding to the choice
         ("network", "f8"),  # [s] of which in the network
+        ("choice", "f8"),  # [s] and in the choice
     ]
     others = [
         ("stamp", "i8"),
@@ -49,6 +56,8 @@ def blank_record(candidates: int) -> Records:
         ("remarks", "S40", (candidates, len(Remark._fields))),  # in UTF-8
         ("slowed_by", "U20"),
         ("warnings", "S400"),  # their titles
+        ("picture_warnings", "S400"),
+        ("collides_before_the_end", "?", len(V2_AGENTS)),  # of the objects, which end too early
         *((name, "U40") for name in ("outcome", "command", "command_source", "selected_by")),
         *((name, "U100") for name in ("frame", "child_frame")),
     ]
@@ -59,8 +68,8 @@ def blank_record(candidates: int) -> Records:
 
 
 def upgraded(records: Records) -> Records:
-    """Version 1 kept neither warnings, nor the reasons for vetoes, nor what else rules did."""
-    if "remarks" in (records.dtype.names or ()):
+    """Version 1 kept no warnings, no reasons for what the rules did, and no scores of v2."""
+    if "v2_truth" in (records.dtype.names or ()):
         return records
     whole = np.repeat(blank_record(records["drivable"].shape[1])[None], len(records))
     for name in records.dtype.names or ():
@@ -73,20 +82,26 @@ def record_of(job: Job, candidates: int) -> Records:
     """All that the pipeline knows of the frame."""
     record = blank_record(candidates)
     record["stamp"] = job.stamp
-    titles = dict.fromkeys(warning.cause.title for warning in job.warnings)
-    record["warnings"] = WARNING_SEPARATOR.join(titles)
-    if job.problem or job.capture is None:
-        record["outcome"] = job.problem.cause.title if job.problem else ""
-        return record
-    capture = job.capture
+    record["warnings"] = _titles(job.warnings)
+    record["picture_warnings"] = _titles(job.picture_warnings)
     record["outcome"] = PLANNED if job.decision else NO_IMAGES
+    if job.problem:
+        record["outcome"] = job.problem.cause.title
+    if (capture := job.capture) is None:
+        return record
     record["command"], record["command_source"] = capture.command.value, capture.command_source
     for name in "frame", "child_frame", "pose", "velocity", "acceleration":
         record[name] = getattr(capture.ego, name)
-    if job.decision and job.proposals:
+    if job.proposals is None:
+        return record
+    # Also without a plan, since other rules may make one of them.
+    poses, logits = job.proposals.with_searched()
+    own, used = slice(len(job.proposals.logits)), slice(len(logits))
+    record["candidates"][used], record["logits"][used] = poses, logits
+    record["latency"], record["choice"] = sum(job.timings.values()), job.timings.get("choice", 0)
+    record["network"] = sum(job.proposals.timings.values())
+    if job.decision:
         plan = job.decision.plan
-        own, used = slice(len(job.proposals.logits)), slice(len(plan.faults))
-        record["candidates"][used], record["logits"][used] = job.proposals.with_searched()
         record["faults"][used], record["drivable"][used] = plan.faults, plan.drivable
         record["remarks"][used] = [[text.encode() for text in each] for each in plan.remarks]
         record["own"][own] = record["drivable"][own]
@@ -96,9 +111,11 @@ def record_of(job: Job, candidates: int) -> Records:
             record["slowing"] = slowing.distances, slowing.speeds
             record["slowed"] = plan.trajectory.as_candidate()
         record["epoch"] = capture.epoch
-        record["latency"] = sum(job.timings.values())
-        record["network"] = sum(job.proposals.timings.values())
     return record
+
+
+def _titles(problems: list[Problem]) -> str:
+    return WARNING_SEPARATOR.join(dict.fromkeys(each.cause.title for each in problems))
 
 
 def as_published(records: Records) -> Records:
@@ -111,7 +128,7 @@ def as_published(records: Records) -> Records:
 
 
 def saved_proposals(record: Records, settings: Settings) -> Proposals:
-    """Of a planned frame. The scene tokens are not kept."""
+    """The scene tokens are not kept."""
     candidates, logits, no_tokens = record["candidates"], record["logits"], np.empty((0, 0))
     if not settings.search:
         return Proposals(candidates, logits, no_tokens)

@@ -17,10 +17,12 @@ from drivor_ros.core.run_folder import (
     release_folder,
 )
 from drivor_ros.errors import BagError
-from drivor_ros.evaluation.bag_job import try_bag
+from drivor_ros.evaluation.bag_job import BagJob, Source
+from drivor_ros.evaluation.incidents import incident_kinds
 from drivor_ros.evaluation.measures import frame_table
-from drivor_ros.evaluation.outputs import Run
-from drivor_ros.evaluation.report import render_report
+from drivor_ros.evaluation.outputs import BagOutputs, Run
+from drivor_ros.evaluation.report.page import write_report
+from drivor_ros.evaluation.reuse import check_reusable
 from drivor_ros.evaluation.summary import summarise_run
 from drivor_ros.evaluation.truth.window import Window
 from drivor_ros.evaluation.writing import write_csv, write_plans
@@ -40,25 +42,61 @@ def evaluate(
     """Returns what it writes as summary.json. A second call goes on where the first stopped."""
     bags = find_bags(paths)
     with lock_folder(out):
-        run = _claim(bags, out, settings, window)
+        run = _claim(out, _facts(bags, settings, window))
+        jobs = [BagJob(outputs, run.settings, window, batch) for outputs in run.bags]
         if ray:
-            from drivor_ros.evaluation.cluster import try_bags_on_ray
+            from drivor_ros.evaluation.cluster import attempt_on_ray
 
-            reasons = try_bags_on_ray(ray, run.bags, run.settings, window, batch)
-        else:
-            reasons = [try_bag(outputs, run.settings, window, batch) for outputs in run.bags]
-        failed = {outputs.name: why for outputs, why in zip(run.bags, reasons, strict=True) if why}
-        if not any(outputs.count() for outputs in run.bags):
-            release_folder(out, "outputs")  # so that a corrected command may use it
-            raise BagError(next(iter(failed.values()), "no front frame lies in that window"))
-        if not run.finished():
-            raise BagError(next(iter(failed.values())))
-        return _write_results(run, failed, notes)
+            return _conclude(run, attempt_on_ray(ray, jobs), notes)
+        return _conclude(run, [job.attempt() for job in jobs], notes)
+
+
+def evaluate_again(earlier: Run, out: Path, settings: Settings) -> dict[str, Any]:
+    """Its finished bags under other weights or rules, from its saved network outputs."""
+    with lock_folder(out):
+        run, reasons = choose_again(earlier, earlier.finished(), out, settings)
+        return _conclude(run, reasons, [f"The network's outputs are those of {earlier.folder}"])
+
+
+def choose_again(
+    earlier: Run,
+    bags: Sequence[BagOutputs],
+    out: Path,
+    settings: Settings,
+    *,
+    is_shown: bool = True,
+) -> tuple[Run, list[str]]:
+    """For some of its bags. Returns the new run, and why each of them failed, or ''."""
+    facts = _facts([outputs.bag for outputs in bags], settings, earlier.window)
+    check_reusable(earlier, Settings().updated(facts["settings"]))
+    if facts["weights"] != earlier.facts["weights"]:
+        raise BagError(f"{settings.checkpoint} has changed since {earlier.folder} was run")
+    for outputs, (path, fingerprint, *_) in zip(bags, facts["bags"].values(), strict=True):
+        if fingerprint != earlier.facts["bags"][outputs.name][1]:
+            raise BagError(f"{path} is gone or has changed since {earlier.folder} was run")
+    run = _claim(out, facts)
+    sources = (Source(outputs, earlier.settings) for outputs in bags)
+    return run, [
+        BagJob(outputs, run.settings, run.window, source=source, is_shown=is_shown).attempt()
+        for outputs, source in zip(run.bags, sources, strict=True)
+    ]
+
+
+def _conclude(run: Run, reasons: Sequence[str], notes: Sequence[str]) -> dict[str, Any]:
+    failed = {outputs.name: why for outputs, why in zip(run.bags, reasons, strict=True) if why}
+    if not any(outputs.count() for outputs in run.bags):
+        release_folder(run.folder, "outputs")  # so that a corrected command may use it
+        raise BagError(next(iter(failed.values()), "no front frame lies in that window"))
+    if not run.finished():
+        raise BagError(next(iter(failed.values())))
+    return _write_results(run, failed, notes)
 
 
 def _write_results(run: Run, failed: dict[str, str], notes: Sequence[str]) -> dict[str, Any]:
     out, finished = run.folder, run.finished()
     tables = {outputs.name: frame_table(outputs.pieces(), run.settings) for outputs in finished}
+    for table in filter(None, tables.values()):
+        table["incident"] = incident_kinds(table)
     summary = summarise_run(run, tables)
     summary["failed_bags"] = failed
     summary["notes"] += notes
@@ -68,13 +106,12 @@ def _write_results(run: Run, failed: dict[str, str], notes: Sequence[str]) -> di
     for outputs in finished:
         target = out / "plans" if len(run.bags) == 1 else out / "plans" / outputs.name
         if summary["bags"][outputs.name]["planned"] and not target.exists():
-            write_plans(target, outputs, run.settings)
-    with atomic_write(out / "report.html", overwrite=True) as scratch:
-        scratch.write_text(render_report(run, summary, tables), "utf-8")
+            write_plans(target, outputs, run)
+    write_report(out / "report.html", run, summary, tables)
     return summary
 
 
-def _claim(bags: Sequence[BagLocation], out: Path, settings: Settings, window: Window) -> Run:
+def _facts(bags: Sequence[BagLocation], settings: Settings, window: Window) -> Facts:
     # Absolute paths hold for a cluster's workers, and for later commands in other folders.
     weights = settings.checkpoint
     if weights not in RELEASES:
@@ -84,7 +121,7 @@ def _claim(bags: Sequence[BagLocation], out: Path, settings: Settings, window: W
             settings = settings.updated({"checkpoint": str(file.resolve())})
     files = settings.files()
     settings = settings.updated({name: str(file) for name, file in files.items()})
-    facts = {
+    return {
         "bags": _describe_bags(bags),
         "settings": settings.flat(),
         "weights": weights,
@@ -92,7 +129,10 @@ def _claim(bags: Sequence[BagLocation], out: Path, settings: Settings, window: W
         "window": asdict(window),
     }
 
+
+def _claim(out: Path, facts: Facts) -> Run:
     def upgrade(stored: Facts) -> Facts:
+        files = Settings().updated(facts["settings"]).files()
         return stored | {
             "settings": Settings().updated(stored["settings"]).flat(),
             "files": stored.get("files") or hashes_if_unchanged(files, out),

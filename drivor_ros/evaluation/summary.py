@@ -9,7 +9,9 @@ import numpy as np
 from drivor_ros.core.arrays import Floats
 from drivor_ros.core.observation import SUB_SCORES
 from drivor_ros.core.run_folder import FORMAT_VERSION
+from drivor_ros.evaluation.incidents import KINDS, could_show, incidents_of
 from drivor_ros.evaluation.measures import AGENTS, Table, join, path_measures, predictions
+from drivor_ros.evaluation.measures_v2 import V2_FIGURES
 from drivor_ros.evaluation.outputs import Run
 from drivor_ros.evaluation.records import (
     FIRST_CANDIDATE,
@@ -45,7 +47,13 @@ def summarise_run(run: Run, tables: Mapping[str, Table]) -> dict[str, Any]:
     ]
     if summary["planned"] and (blind := summary["not_planned"].get(NO_IMAGES)):
         notes.append(f"{blind} frames have no images, and count only in their own bags' figures")
+    bags = {
+        outputs.name: summarise(tables[outputs.name])
+        | {"path": str(outputs.bag.path), "incidents": _incidents([tables[outputs.name]])}
+        for outputs in finished
+    }
     return summary | {
+        "incidents": _incidents(tables.values()),
         "withdrawals": dict(Counter(w.reason for state in states for w in state.withdrawals)),
         "prediction": prediction_quality(piece for o in finished for piece in o.pieces()),
         "checkpoint": settings.checkpoint,
@@ -56,7 +64,7 @@ def summarise_run(run: Run, tables: Mapping[str, Table]) -> dict[str, Any]:
         "search": settings.search,
         "reasons": examples,
         "notes": notes,
-        "bags": {name: summarise(table) for name, table in tables.items()},
+        "bags": bags,
     }
 
 
@@ -90,7 +98,7 @@ def summarise(table: Table) -> dict[str, Any]:
             if name == "jump":
                 summary[agent]["jump_p95"] = round(float(np.percentile(known, 95)), _DIGITS)
     summary["frames_with"] = {
-        name: len(known_values("constant_velocity", name)) for name in ("ade", "pdms")
+        name: len(known_values("constant_velocity", name)) for name in ("ade", "pdms", "epdms")
     }
     if planned:
         p50, p99 = 1000 * np.nanpercentile(table["latency"], [50, 99])
@@ -104,11 +112,26 @@ def summarise(table: Table) -> dict[str, Any]:
 
 def required_figures(summary: Mapping[str, Any]) -> dict[str, float | None]:
     """By each name that `--require` takes. A bare one is the planner's."""
-    names = [*path_measures(blank_record(0)[None]), "jump", "jump_p95"]
+    names = [*path_measures(blank_record(0)[None]), *V2_FIGURES, "jump", "jump_p95"]
     figures = {name: summary.get(name) for name in ("frames", "planned", "coverage")}
     figures |= {f"latency.{n}": summary.get("latency", {}).get(n) for n in ("p50_ms", "p99_ms")}
+    figures |= {
+        f"incidents.{name}": summary.get("incidents", {}).get(name) for name in _incidents([])
+    }
     figures |= {name: summary.get("planner", {}).get(name) for name in names}
     return figures | {f"{a}.{name}": summary.get(a, {}).get(name) for a in AGENTS for name in names}
+
+
+def _incidents(tables: Iterable[Table]) -> dict[str, int | None]:
+    """How many of each kind there are; None for a kind that no frame could have shown."""
+    tables = [table for table in tables if table]
+    counts = Counter(each.kind for table in tables for each in incidents_of(table))
+    return {
+        kind.replace(" ", "_"): counts[kind]
+        if counts[kind] or any(could_show(table, kind) for table in tables)
+        else None
+        for kind in KINDS
+    }
 
 
 def _titles(cells: Iterable[str]) -> list[str]:

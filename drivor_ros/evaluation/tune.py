@@ -15,6 +15,7 @@ from drivor_ros.evaluation.measures import path_measures, predictions, select
 from drivor_ros.evaluation.outputs import Run
 from drivor_ros.evaluation.plots import COLOURS, png
 from drivor_ros.evaluation.records import BASELINE, FIRST_CANDIDATE, PLANNED
+from drivor_ros.evaluation.rehearsal import planners_figure
 from drivor_ros.planning.scores import TTC
 from drivor_ros.settings.styles import STYLES
 
@@ -42,10 +43,18 @@ class Tuning:
     held_out: Floats  # (K, 4) mean figures
     objective: int  # PDMS, or without one ADE
     best: int  # when tuning
-    written: int  # the best if it also gains on the held-out frames, or else the run's own
     front: list[int]  # from safest to fastest, chosen without the held-out frames
-    gain: tuple[float, float]  # held out: best less the run's own, and the margin of that
     split: str
+    held: ScoredFrames
+
+
+class Judgement(NamedTuple):
+    """Of the best weights against the run's own, on the held-out frames."""
+
+    before: float  # the objective
+    gain: float
+    margin: float  # of the gain
+    is_better: bool
 
 
 def load_frames(runs: Sequence[Run]) -> ScoredFrames:
@@ -115,18 +124,39 @@ def tune(frames: ScoredFrames, own: Sequence[float], trials: int) -> Tuning:
     for index in np.lexsort((-tuned[:, SPEED], -caution)):
         if not front or tuned[index, SPEED] > tuned[front[-1], SPEED]:
             front.append(int(index))
-    test = frames.subset(held)
-    chosen = select(test.sub_scores, test.drivable, weights[[OWN, best]].T)
-    pair = np.take_along_axis(test.figures[..., objective], chosen, axis=1)
-    gain = mean_and_margin(pair[:, 1] - pair[:, 0], blocks[held])
     unit = "bag" if by_bag else f"stretch of {BLOCK:.0f} s"
     split = f"tuned on {(~held).sum()} frames; every third {unit}, {held.sum()} frames, is held out"
-    is_better = gain[0] > 0 if objective == PDMS else gain[0] < 0
-    written = best if is_better else OWN
-    return Tuning(weights, held_out, objective, best, written, front, gain, split)
+    return Tuning(weights, held_out, objective, best, front, split, frames.subset(held))
 
 
-def trade_plot(tuning: Tuning) -> bytes:
+def judge_by_the_planner(tuning: Tuning, runs: Sequence[Run]) -> Judgement:
+    """With the rules and steadiness. It replays the held-out bags, but not the network."""
+    held, pair = tuning.held, np.empty((len(tuning.held.times), 2))
+    name = "pdms" if tuning.objective == PDMS else "ade"
+    bags = [(run, outputs) for run in runs for outputs in run.finished()]
+    for number in np.unique(held.bags):
+        rows = held.bags == number
+        for column, weights in enumerate(tuning.weights[[OWN, tuning.best]].tolist()):
+            times, figures = planners_figure(*bags[number], weights, name)
+            pair[rows, column] = figures[np.searchsorted(times, held.times[rows])]
+    return _judgement(tuning, pair)
+
+
+def judge_by_the_totals(tuning: Tuning) -> Judgement:
+    held = tuning.held
+    chosen = select(held.sub_scores, held.drivable, tuning.weights[[OWN, tuning.best]].T)
+    return _judgement(tuning, np.take_along_axis(held.figures[..., tuning.objective], chosen, 1))
+
+
+def _judgement(tuning: Tuning, pair: Floats) -> Judgement:
+    """`pair` (F, 2) is the objective under the run's own weights, and under the best."""
+    blocks = blocks_of(tuning.held.bags, tuning.held.times)
+    gain, margin = mean_and_margin(pair[:, 1] - pair[:, 0], blocks)
+    is_better = gain > 0 if tuning.objective == PDMS else gain < 0
+    return Judgement(float(np.nanmean(pair[:, 0])), gain, margin, is_better)
+
+
+def trade_plot(tuning: Tuning, written: int) -> bytes:
     has_safety = np.isfinite(tuning.held_out[OWN, SAFETY])
     x, y = tuning.held_out[:, SPEED], tuning.held_out[:, SAFETY if has_safety else ADE]
     figure = Figure((7, 4.5), layout="constrained")
@@ -142,7 +172,7 @@ def trade_plot(tuning: Tuning) -> bytes:
     axes.scatter(
         x[OWN], y[OWN], 70, COLOURS["driver"], marker="s", zorder=3, label="the run's weights"
     )
-    written, colour = tuning.written, COLOURS["constant_velocity"]
+    colour = COLOURS["constant_velocity"]
     axes.scatter(x[written], y[written], 170, colour, marker="*", zorder=3, label="written")
     safety = "Safety: collision x TTC x drivable area" if has_safety else "ADE [m] (no objects)"
     axes.set(xlabel="Progress: mean planned speed [m/s]", ylabel=safety, title="Held-out frames")

@@ -67,11 +67,11 @@ class Pipeline:
             return
         try:
             with timed(job.timings, "decode"):
-                job.observation, warnings = self.observer.observe(job.capture)
+                job.observation, job.picture_warnings = self.observer.observe(job.capture)
         except Refusal as refusal:
             job.problem = refusal.problem
             return
-        job.warnings += warnings
+        job.warnings += job.picture_warnings
 
     def infer(self, job: Job, backend: Backend, proposals: Proposals | None = None) -> None:
         """Runs the network, unless a batch has already given the `proposals`, and the search."""

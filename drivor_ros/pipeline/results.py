@@ -53,6 +53,7 @@ class Job:
     decision: Decision | None = None
     problem: Problem | None = None  # why it ends without a plan
     warnings: list[Problem] = field(default_factory=list)  # what is wrong besides
+    picture_warnings: list[Problem] = field(default_factory=list)  # those that the images gave
     timings: dict[str, float] = field(default_factory=dict)  # [s] by stage
 
     @property

@@ -91,7 +91,8 @@ class Outputs:
             self._path.publish(withdrawn_path(ros_type, stamp, withdrawal.frame))
             self.trajectory.withdraw(withdrawal, settings)
         if self._plan:
-            self._plan.publish(withdrawn_plan(ros_type, withdrawal))
+            reason = str(withdrawal.reason)
+            self._plan.publish(withdrawn_plan(ros_type, withdrawal.stamp, withdrawal.frame, reason))
         self._draw(self._markers, partial(cleared_markers, ros_type, last, stamp))
 
     def show(self, job: Job, decision: Decision | None, settings: Settings) -> None:

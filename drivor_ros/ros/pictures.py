@@ -42,18 +42,39 @@ def camera_view(
     remarks: Mapping[str, str] | None = None,
 ) -> Image:
     """The cameras in a grid, with the path on the front one, and `remarks` beside their names."""
-    size = _TILE_WIDTH, round(_TILE_WIDTH * network_size[1] / network_size[0])
+    grid = camera_grid(images, rig, network_size, _TILE_WIDTH, attention, remarks)
+    if plan:
+        draw_path(grid, rig["front"], plan, vehicle_width)
+    return grid
+
+
+def camera_grid(
+    images: Mapping[str, Image],
+    rig: Mapping[str, Camera],
+    network_size: tuple[int, int],
+    tile_width: int,
+    attention: Mapping[str, Floats] | None = None,
+    remarks: Mapping[str, str] | None = None,
+) -> Image:
+    size = tile_width, max(round(tile_width * network_size[1] / network_size[0]), 1)
     tiles = {name: _shrink(images[name], size) for name in rig if name in images}
     for name, shares in (attention or {}).items():
         tiles[name] = _with_heat(tiles[name], shares)
-    if plan:
-        front = rig["front"].model_copy(update={"lens": rig["front"].lens.resized(size)})
-        colour = ALARM_COLOUR if plan.is_alarming else CHOICE_COLOUR
-        _draw_ribbon(tiles["front"], front, plan.trajectory.poses, vehicle_width, colour)
     for name, tile in tiles.items():
-        label(tile, f"{name}: {remarks[name]}" if remarks and name in remarks else name, (8, 22))
+        text = f"{name}: {remarks[name]}" if remarks and name in remarks else name
+        label(tile, text, (8, 22), 0.6 if tile_width >= _TILE_WIDTH else 0.4)
     blank = np.zeros((size[1], size[0], 3), np.uint8)
     return np.vstack([np.hstack([tiles.get(name, blank) for name in row]) for row in _LAYOUT])
+
+
+def draw_path(grid: Image, front: Camera, plan: Plan, vehicle_width: float) -> None:
+    """Onto the front camera's tile."""
+    height, width = len(grid) // 2, grid.shape[1] // 2
+    tile = grid[:height, :width].copy()
+    front = front.model_copy(update={"lens": front.lens.resized((width, height))})
+    colour = ALARM_COLOUR if plan.is_alarming else CHOICE_COLOUR
+    _draw_ribbon(tile, front, plan.trajectory.poses, vehicle_width, colour)
+    grid[:height, :width] = tile
 
 
 def label(image: Image, text: str, position: tuple[int, int], scale: float = 0.6) -> None:

@@ -11,10 +11,10 @@ import numpy as np
 from drivor_ros.core.arrays import Image
 from drivor_ros.core.camera import Camera
 from drivor_ros.core.files import atomic_write
-from drivor_ros.evaluation.top_down import top_down
 from drivor_ros.planning.plan import Plan
 from drivor_ros.ros.pictures import ALARM_COLOUR, camera_view, label
 from drivor_ros.sim.car import VEHICLE
+from drivor_ros.sim.top_down import top_down
 from drivor_ros.world.motion import DT
 from drivor_ros.world.scene import Scene
 
@@ -29,7 +29,7 @@ def picture(
     caption: str,
 ) -> Image:
     cameras = camera_view(images, rig, rig["front"].lens.size, plan, VEHICLE.width)
-    above = top_down((_TOP_DOWN_WIDTH, len(cameras)), scene, plan, VEHICLE, None)
+    above = top_down((_TOP_DOWN_WIDTH, len(cameras)), scene, plan, VEHICLE)
     whole = np.pad(np.hstack([cameras, above]), ((0, _CAPTION_HEIGHT), (0, 0), (0, 0)))
     label(whole, caption, (8, len(whole) - 10))
     return whole

@@ -28,6 +28,12 @@ def with_headings(points: Floats) -> Floats:
     return np.column_stack([points, np.unwrap(np.arctan2(tangents[:, 1], tangents[:, 0]))])
 
 
+def distances_from(line: Floats, points: Floats) -> Floats:
+    """How far each of points (N, 2) is from `line` (M, 2)."""
+    nearest = interpolate(line, distances_of(line), distance_along(line, points))
+    return np.linalg.norm(points - nearest, axis=1)
+
+
 @compiled
 def distance_along(line: Floats, points: Floats) -> Floats:
     """How far along `line` (M, 2) the nearest place to each of points (N, 2) is."""

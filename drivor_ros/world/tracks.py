@@ -109,13 +109,21 @@ class Tracks:
             self._messages.popleft()
             self._sightings.popleft()
 
-    def objects(self, stamp: int, centre: Floats, reach: float) -> Objects | None:
-        """Those that come within `reach` [m]. None unless messages cover the next 5 s."""
+    def objects(
+        self, stamp: int, centre: Floats, reach: float, *, may_end_early: bool = False
+    ) -> Objects | None:
+        """Those that come within `reach` [m]. None unless messages cover the next 5 s.
+
+        With `may_end_early`, any messages will do, and the objects exist as far as those tell.
+        """
         steps = np.arange(OBJECT_STEPS) * DT
         near = [((then - stamp) / SECOND, rows) for then, rows in self._messages]
         near = [(time, rows) for time, rows in near if -_MAX_GAP <= time <= steps[-1] + _MAX_GAP]
         times = np.array([time for time, _ in near])
-        if not near or times[0] > DT or times[-1] < steps[-2] or np.diff(times).max() > _MAX_GAP:
+        if not near:
+            return None
+        is_covered = times[0] <= DT and times[-1] >= steps[-2] and np.diff(times).max() <= _MAX_GAP
+        if not (is_covered or may_end_early):
             return None
         table = np.vstack([rows for _, rows in near])
         when = np.repeat(times, [len(rows) for _, rows in near])

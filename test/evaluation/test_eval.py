@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 import shutil
 
 import numpy as np
@@ -186,7 +187,7 @@ def test_a_folder_is_neither_overwritten_nor_left_claimed(drivor, sim_bags, tmp_
 
 def test_tuned_weights_give_the_figures_that_tuning_promised(drivor, sim_bags, tmp_path, quick):
     before, after, config = tmp_path / "before", tmp_path / "after", tmp_path / "tuned.yaml"
-    write_config(tmp_path / "plain.yaml", {"checkpoint": "demo", "steadiness": 0} | UNSLOWED, "")
+    write_config(tmp_path / "plain.yaml", {"checkpoint": "demo", "objects.topic": "objects"}, "")
     drivor("eval", sim_bags[0].parent, "--out", before, "--config", tmp_path / "plain.yaml")
     promised = drivor("tune", before, "--out", config, "--trials", 200).out
     assert "20 frames, is held out" in promised
@@ -196,8 +197,8 @@ def test_tuned_weights_give_the_figures_that_tuning_promised(drivor, sim_bags, t
     assert "exists" in drivor("tune", before, "--out", config).err
     assert drivor("eval", *sim_bags, "--out", after, "--config", config).code == 0
     held_out = json.loads((after / "summary.json").read_text())["bags"][sim_bags[1].name]["planner"]
-    written = next(line for line in promised.splitlines() if line.startswith("written"))
-    assert written.split()[1:3] == [f"{held_out['ade']:.3f}", f"{held_out['pdms']:.3f}"]
+    pdms = re.search(r"the planner, with its rules, goes from (\S+) to (\S+)", promised).groups()
+    assert f"{held_out['pdms']:.3f}" == pdms[0 if "own weights are kept" in promised else 1]
 
     result = json.loads(drivor("compare", before, after, "--json").out)
     assert (result["frames"], result["blocks"]) == (60, 3)

@@ -115,7 +115,9 @@ def test_a_cut_off_output_is_named(drivor, sim_bags, tmp_path, name):
 
 
 def test_tune_keeps_the_runs_weights_when_the_held_out_drive_gets_worse(drivor, sim_bags, tmp_path):
-    drivor("eval", *sim_bags, "--out", tmp_path / "run", *DEMO, "--style", "cautious")
+    bags = shutil.copytree(sim_bags[0].parent, tmp_path / "bags")
+    drivor("eval", bags, "--out", tmp_path / "run", *DEMO, "--style", "cautious")
+    shutil.rmtree(bags)  # so that only the saved scores can judge
     # Candidate 0 is the cautious choice and 1 the brisk one, which crashes only on the second bag.
     for number, outputs in enumerate(Run(tmp_path / "run").bags):
         [piece] = outputs.pieces()
@@ -125,5 +127,6 @@ def test_tune_keeps_the_runs_weights_when_the_held_out_drive_gets_worse(drivor, 
         piece["truth"][:, FIRST_CANDIDATE + 1] = [number != 1, 1, 1, 1, 1, 1]
         np.save(outputs.folder / "000000000.npy", piece)
     result = drivor("tune", tmp_path / "run", "--out", tmp_path / "tuned.yaml")
+    assert "the network alone goes from" in result.out
     assert "the run's own weights are kept" in result.out
     assert load_settings(tmp_path / "tuned.yaml") == Run(tmp_path / "run").settings

@@ -46,7 +46,7 @@ def test_an_object_outlasts_a_short_dropout():
     assert not tracked(*seen, [], [], []).names
 
 
-@pytest.mark.parametrize("name", ["Object", "Objects", "Signal", "Signals"])
+@pytest.mark.parametrize("name", [file.stem for file in (ROOT / "msg").glob("*.msg")])
 def test_our_messages_are_read_from_bags_as_their_files_define_them(name):
     kind = f"drivor_ros/msg/{name}"
     defined = get_types_from_msg((ROOT / f"msg/{name}.msg").read_text(), kind)

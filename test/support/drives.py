@@ -15,6 +15,7 @@ from drivor_ros.inputs.capture import Capture
 from drivor_ros.inputs.collector import Collector
 from drivor_ros.network.parity import probe
 from drivor_ros.ros.messages import sensors
+from drivor_ros.ros.messages.objects import detections
 from drivor_ros.settings.schema import Settings
 
 IMAGES = probe(CAMERAS, (160, 90)).images
@@ -93,3 +94,11 @@ def altered(source, target, change, extra=()):
     changed = [(role, change(role, message, now), now) for role, message, now in events]
     kept = [event for event in changed if event[1] is not None]
     return save_bag(target, sorted([*extra, *kept], key=lambda event: event[2]))
+
+
+def crash_bag(path):
+    """3 s without a map. It ends just after the car has driven into one that stands."""
+    box = np.array([[19.0, 0, 0, 4, 2, 1.5]])
+    stamps = [nanoseconds(100 + step / 10) for step in range(31)]
+    seen = [("objects", detections(bag_type, t, "odom", ["van"], ["car"], box), t) for t in stamps]
+    return save_bag(path, sorted([*seen, *drive(frames=30)], key=lambda event: event[2]))

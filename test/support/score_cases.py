@@ -14,6 +14,10 @@ CASES = sorted((SHARED / "reference/score_cases").glob("*.json.gz"))
 
 def load_case(path):
     case = json.loads(gzip.decompress(path.read_bytes()))
+    return np.array(case["candidates"]), scene_of(case), case["expected"]
+
+
+def scene_of(case):
     poses = np.full((len(case["objects"]), 51, 3), np.nan)
     for row, item in zip(poses, case["objects"], strict=True):
         row[item["steps"]] = item["poses"]
@@ -28,5 +32,4 @@ def load_case(path):
     road = Road(*map(pack, (drivable, lanes(), lanes("intersection"), lanes("on_route"))))
     ego, objects = case["ego"], Objects(poses, sizes, static, static | slow)
     motion = np.array(ego["pose"]), ego["speed"], ego["acceleration"]
-    scene = Scene(*motion, np.array(case["centerline"]), objects, road)
-    return np.array(case["candidates"]), scene, case["expected"]
+    return Scene(*motion, np.array(case["centerline"]), objects, road)

@@ -1,10 +1,9 @@
 """A NAVSIM or OpenScene log: a pickled list of frames at 2 Hz, beside a folder of images."""
 
-import codecs
 from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 import PIL.Image
@@ -12,10 +11,10 @@ from scipy.interpolate import CubicHermiteSpline, CubicSpline
 from scipy.spatial.transform import Rotation
 
 from drivor_ros.bags.importers.common import FRAME, Logged, calibration, write_events
+from drivor_ros.bags.importers.navsim_files import CAMERA_KEYS, image_under, load_pickle
 from drivor_ros.bags.types import bag_type
 from drivor_ros.core.camera import Camera, Lens
 from drivor_ros.core.geometry import heading_of, planar
-from drivor_ros.core.inert_pickle import InertUnpickler
 from drivor_ros.core.observation import Command
 from drivor_ros.core.stamps import SECOND
 from drivor_ros.errors import InputError
@@ -23,56 +22,22 @@ from drivor_ros.inputs.channels import ACCELERATION_TYPE, COMMAND_TYPE, ODOMETRY
 from drivor_ros.ros.messages import basic, sensors
 from drivor_ros.ros.messages.objects import detections
 
-_CAMERAS = {"front": "CAM_F0", "back": "CAM_B0", "left": "CAM_L0", "right": "CAM_R0"}
 _BETWEEN = 5  # odometry messages for each frame
 _MAX_GAP = 0.75  # [s] across a longer one, nothing is made up
 LogFrame = dict[str, Any]
 
 
-def _empty_array(*_: object) -> Any:
-    return np.empty(0)
-
-
-def _plain_dtype(code: str, *_: object) -> Any:
-    return np.dtype(code, copy=True)
-
-
-def _scalar(dtype: Any, data: bytes) -> Any:
-    return np.frombuffer(data, dtype)[0]
-
-
-def _from_buffer(data: bytes, dtype: Any, shape: Any, order: Any) -> Any:
-    return np.frombuffer(data, dtype).reshape(shape, order=order)
-
-
-class _LogUnpickler(InertUnpickler):
-    allowed: ClassVar[dict[str, Any]] = {
-        "numpy.dtype": _plain_dtype,
-        "_codecs.encode": lambda text, _: codecs.encode(text, "latin1"),
-        **{
-            f"numpy.{core}.{name}": builder
-            for core in ("core", "_core")
-            for name, builder in [
-                ("multiarray._reconstruct", _empty_array),
-                ("multiarray.scalar", _scalar),
-                ("numeric._frombuffer", _from_buffer),
-            ]
-        },
-    }
-
-
 def import_log(log: Path, bag: Path, blobs: Path | None) -> None:
     """`blobs` holds the images; by default, as NAVSIM lays them out beside `navsim_logs`."""
-    with log.open("rb") as file:
-        frames = sorted(_LogUnpickler(file).load(), key=lambda frame: frame["timestamp"])
+    frames = sorted(load_pickle(log), key=lambda frame: frame["timestamp"])
     blobs = (
         blobs or log.resolve().parents[2] / "sensor_blobs" / log.resolve().parent.name
     ).resolve()
     # The filtered splits come with images for only some frames.
-    seen = [f for f in frames if all(_image(f, name, blobs).is_file() for name in _CAMERAS)]
+    seen = [f for f in frames if all(_image(f, name, blobs).is_file() for name in CAMERA_KEYS)]
     if not seen:
         raise InputError(f"none of its images is under {blobs}; name their folder with --sensors")
-    rig = {name: _camera(seen[0], name, blobs) for name in _CAMERAS}
+    rig = {name: _camera(seen[0], name, blobs) for name in CAMERA_KEYS}
     streams = (
         calibration(rig, _stamp(frames[0])),
         _facts(frames),
@@ -94,14 +59,11 @@ def _pose(frame: LogFrame) -> tuple[float, float, float]:
 
 
 def _image(frame: LogFrame, name: str, blobs: Path) -> Path:
-    relative = Path(frame["cams"][_CAMERAS[name]]["data_path"])
-    if relative.is_absolute() or ".." in relative.parts:
-        raise InputError(f"its image {relative} lies outside the folder of images")
-    return blobs / relative
+    return image_under(blobs, frame["cams"][CAMERA_KEYS[name]]["data_path"])
 
 
 def _camera(frame: LogFrame, name: str, blobs: Path) -> Camera:
-    fields = frame["cams"][_CAMERAS[name]]
+    fields = frame["cams"][CAMERA_KEYS[name]]
     (fx, _, cx), (_, fy, cy), _ = np.asarray(fields["cam_intrinsic"]).tolist()
     with PIL.Image.open(_image(frame, name, blobs)) as image:
         distortion = np.ravel(fields["distortion"]).tolist()
@@ -169,6 +131,6 @@ def _facts(frames: list[LogFrame]) -> Iterator[Logged]:
 
 def _images(frames: list[LogFrame], blobs: Path) -> Iterator[Logged]:
     for frame in frames:
-        for name in _CAMERAS:
+        for name in CAMERA_KEYS:
             jpeg = _image(frame, name, blobs).read_bytes()
             yield _stamp(frame), name, sensors.jpeg_image(bag_type, _stamp(frame), name, jpeg)

@@ -10,13 +10,16 @@ import numpy as np
 from drivor_ros.bags.playback import Event
 from drivor_ros.core.arrays import Floats
 from drivor_ros.core.geometry import to_local, transform, xyz
-from drivor_ros.core.observation import Command
+from drivor_ros.core.observation import POSE_INTERVAL, Command
 from drivor_ros.core.stamps import SECOND
+from drivor_ros.evaluation.scoring.comfort import Ride
+from drivor_ros.evaluation.scoring.epdms import PAST_TIMES
 from drivor_ros.inputs.channels import ODOMETRY
 from drivor_ros.inputs.collector import Collector
 from drivor_ros.settings.schema import Settings
 from drivor_ros.world.route import Route
 
+_SAMPLED = np.arange(-4, 2) * POSE_INTERVAL  # [s] one more at each end gives the accelerations
 _SPACING = 0.5  # [m] of the path as a line
 _BEHIND, _AHEAD = 20.0, 150.0  # [m] of a centre line
 
@@ -54,6 +57,17 @@ class Stretch:
         """The same, in the car's frame at `stamp`."""
         poses = self.poses(stamp, np.append(0.0, offsets))
         return to_local(poses[0], poses[1:])
+
+    def past(self, stamp: int) -> Ride | None:
+        """At `PAST_TIMES`, from poses at 2 Hz as NAVSIM has them. None near the stretch's ends."""
+        poses = self.future(stamp, _SAMPLED)
+        if not np.isfinite(poses).all():
+            return None
+        changes = np.diff(poses[:, :2] @ (1, 1j), 2) / POSE_INTERVAL**2
+        headings = poses[1:-1, 2]
+        felt = changes * np.exp(-1j * headings)
+        samples = felt.real, felt.imag, headings
+        return Ride(*(np.interp(PAST_TIMES, _SAMPLED[1:-1], each) for each in samples))
 
     def around(self, stamp: int) -> Floats:
         """Poses (N, 3) along the way, which runs straight on before its start and past its end."""

@@ -14,6 +14,7 @@ from drivor_ros.core.stamps import SECOND
 from drivor_ros.errors import BagError, InputError
 from drivor_ros.evaluation.truth.driven import DrivenPath
 from drivor_ros.evaluation.truth.scenes import Frame, SceneBuilder
+from drivor_ros.evaluation.truth.signals import SignalLog
 from drivor_ros.evaluation.truth.window import FrameCounter, Window
 from drivor_ros.inputs.capture import InputState
 from drivor_ros.inputs.channels import (
@@ -72,16 +73,16 @@ class Recording:
         self.pipeline = Pipeline(settings, checkpoint if self.has_images else _FRONT_ALONE)
         for role in self.topics:
             self.pipeline.announce(role)
-        road_map = self._find_map()
+        self.road_map = self._find_map()
         driven = DrivenPath(play(bag, {ODOMETRY: self.topics[ODOMETRY]}), settings)
         self._scenes = SceneBuilder(
-            self.pipeline.collector, driven, road_map, has_objects=bool(objects)
+            self.pipeline.collector, driven, self.road_map, has_objects=bool(objects)
         )
 
     def steps(self, window: Window, wanted: Callable[[int], bool] = _every_frame) -> Iterator[Step]:
         """Plays the bag, once. Only the frames whose number is `wanted` are completed."""
         counter, epoch, now = FrameCounter(window), 0, 0
-        wait = _OBJECT_WAIT if "objects" in self.topics else 0
+        wait = _OBJECT_WAIT if self.topics.keys() & {"objects", "signals"} else 0
         waiting: deque[Frame] = deque()
         for role, message, now in play(self.bag, self.topics):
             if role == "objects":
@@ -89,16 +90,20 @@ class Recording:
                 if not self._settings.objects.topic:  # those found by their type only score
                     continue
             jobs, state = self.pipeline.receive(role, message, now), self.pipeline.state(now)
+            if role == "signals":
+                self._scenes.signals.add(now, state.world.signals or {})
             completed = []
             if state.epoch != epoch:  # what follows is no future of the frames that wait
                 completed = [self._complete(waiting.popleft()) for _ in range(len(waiting))]
-                self._scenes.tracks, epoch = Tracks(), state.epoch
+                self._scenes.tracks, self._scenes.signals = Tracks(), SignalLog()
+                epoch = state.epoch
             begun = self._begin(jobs, counter, epoch)
             waiting.extend(frame for frame in begun if wanted(frame.number))
             reached = state.stamps[ODOMETRY]  # on the stamps' own clock
             while waiting and abs(reached - waiting[0].job.stamp) >= wait:
                 completed.append(self._complete(waiting.popleft()))
             self._scenes.tracks.forget_before(reached - 2 * _OBJECT_WAIT)
+            self._scenes.signals.forget_before(reached - 2 * _OBJECT_WAIT)
             is_past_the_end = counter.time > window.end
             yield Step(None if is_past_the_end and not begun else state, begun, completed)
             if is_past_the_end and not waiting:

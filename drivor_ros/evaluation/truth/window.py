@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from drivor_ros.core.stamps import SECOND
 
+_JITTER = 0.02  # [s] a frame that is so early still takes its slot
+
 
 @dataclass(frozen=True)
 class Window:
@@ -13,6 +15,12 @@ class Window:
     start: float = 0.0
     end: float = math.inf
     rate: float = math.inf  # [Hz] at most
+
+    def slot(self, time: float) -> int | None:
+        """Of the frames in one slot, the first is taken. None without a rate."""
+        if self.rate == math.inf:
+            return None
+        return int((time - self.start + _JITTER) * self.rate)
 
     def share(self, duration: float, frames: int) -> int:
         """About how many it takes of `frames` that span `duration` seconds."""
@@ -28,7 +36,7 @@ class FrameCounter:
         self._window = window
         self._elapsed = 0  # [ns]
         self._latest: tuple[int, int] | None = None  # stamp, epoch
-        self._slot = -1
+        self._slot: int | None = None
         self._count = 0
 
     def tick(self, stamp: int, epoch: int) -> int | None:
@@ -38,11 +46,8 @@ class FrameCounter:
             self.time, self._latest = self._elapsed / SECOND, (stamp, epoch)
         if not self._window.start <= self.time <= self._window.end:
             return None
-        if self._window.rate < math.inf:
-            # A frame that jitter makes a little early still takes its slot.
-            slot = int((self.time - self._window.start + 0.02) * self._window.rate)
-            if slot == self._slot:
-                return None
-            self._slot = slot
+        if (slot := self._window.slot(self.time)) is not None and slot == self._slot:
+            return None
+        self._slot = slot
         self._count += 1
         return self._count - 1

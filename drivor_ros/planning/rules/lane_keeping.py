@@ -10,7 +10,7 @@ from drivor_ros.planning.context import Context
 from drivor_ros.planning.lines import place_at
 from drivor_ros.planning.ranking import Cost, Ranking, Verdict
 from drivor_ros.settings.schema import Settings
-from drivor_ros.world.polylines import distance_along, distances_of, interpolate
+from drivor_ros.world.polylines import distances_from, distances_of
 
 _LOOK_AHEAD, _LEAST_LOOK_AHEAD = 2.0, 8.0  # [s], [m]
 _SHARES = np.linspace(0.25, 1, 4)  # of the look-ahead, at which a candidate is measured
@@ -27,8 +27,7 @@ def lane_keeping(ranking: Ranking, context: Context, settings: Settings) -> Iter
     points = _guided_points(ranking.lines, distances, _GUIDED * settings.vehicle.front)
     centre = context.map.line[:, :2]
     centre = centre[distances_of(centre) < distances[-1] + 2 * _LEAST_LOOK_AHEAD]
-    feet = interpolate(centre, distances_of(centre), distance_along(centre, points))
-    offsets = np.linalg.norm(points - feet, axis=1).reshape(-1, len(_SHARES)).mean(axis=1)
+    offsets = distances_from(centre, points).reshape(-1, len(_SHARES)).mean(axis=1)
     # Only the excess over its peers counts, or standing still would be the way to keep a lane.
     reaches = ranking.timing.distances[:, -1]
     are_peers = np.abs(reaches - reaches[:, None]) <= _SAME_PACE * reaches[:, None] + _SAME_REACH

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from drivor_ros.core.stamps import nanoseconds
-from drivor_ros.pipeline.results import Decision, Withdrawal
+from drivor_ros.pipeline.results import Decision
 from drivor_ros.planning.plan import Plan, Remark, Slowing
 from drivor_ros.ros.messages.basic import Types, header, pose, poses, vector
 
@@ -104,9 +104,5 @@ def withdrawn_path(types: Types, stamp: int, frame: str) -> Any:
     return types(PATH_TYPE)(header=header(types, stamp, frame))
 
 
-def withdrawn_plan(types: Types, withdrawal: Withdrawal) -> Any:
-    return types(PLAN_TYPE)(
-        header=header(types, withdrawal.stamp, withdrawal.frame),
-        selected=-1,
-        withdrawn=str(withdrawal.reason),
-    )
+def withdrawn_plan(types: Types, stamp: int, frame: str, reason: str) -> Any:
+    return types(PLAN_TYPE)(header=header(types, stamp, frame), selected=-1, withdrawn=reason)

@@ -14,13 +14,10 @@ from drivor_ros.world.scene import Scene
 
 _AHEAD, _BEHIND = 46.0, 10.0  # [m]
 _BITS = 4
-_DRIVEN_COLOUR = (255, 255, 255)
 
 
-def top_down(
-    size: tuple[int, int], scene: Scene, plan: Plan | None, vehicle: Vehicle, driven: Floats | None
-) -> Image:
-    """Ahead is up. `driven` (N, 3) is drawn as white dots."""
+def top_down(size: tuple[int, int], scene: Scene, plan: Plan | None, vehicle: Vehicle) -> Image:
+    """Ahead is up."""
     width, height = size
     scale = height / (_AHEAD + _BEHIND)
     image = np.full((height, width, 3), (30, 32, 38), np.uint8)
@@ -64,10 +61,6 @@ def top_down(
         line(plan.trajectory.poses, ALARM_COLOUR if plan.is_alarming else CHOICE_COLOUR, 3)
         if (wall := wall_pose(plan, vehicle.front)) is not None:
             box(wall, 0.0, 0.4, 2.0, ALARM_COLOUR)
-    for point in () if driven is None else pixels(driven[np.isfinite(driven).all(axis=1)]):
-        cv2.circle(
-            image, point.tolist(), 3 << _BITS, _DRIVEN_COLOUR, cv2.FILLED, cv2.LINE_AA, _BITS
-        )
     label(image, f"{scene.speed:.1f} m/s" + (f", {plan.style}" if plan else ""), (8, 22))
     if plan and plan.slowing:
         label(image, why_slowed(plan), (8, height - 10), 0.5)

@@ -1,0 +1,1 @@
+"""Submissions to NAVSIM, made without its devkit."""
