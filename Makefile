@@ -14,26 +14,19 @@ install/env.bash: scripts/setup pyproject.toml constraints.txt CMakeLists.txt pa
 demo: setup
 	$(RUN) drivor demo --ros
 
-RECORD := $(RUN) drivor sim record
-TRAIN := $(RUN) drivor train --rate 10 --batch-size 32 --devices 2 --optimiser muon --grid-mask 0 \
-	--dropout 0 --stochastic-depth 0 --acceleration-noise 3 --validation 0.02 \
-	--demonstrations --candidates-per-step 16 --variants 0.4
+TRAIN := $(RUN) drivor train --rate 5 --batch-size 64 --devices 2 --compile --optimiser muon \
+	--grid-mask 0 --dropout 0 --stochastic-depth 0 --acceleration-noise 3 --validation 0.02 \
+	--candidates-per-step 10 --variants 0.4
 
-# First it learns on the drives of a driver with lapses; then on its own drives too.
+# After an interruption it goes on where it was.
 demo-checkpoint: setup
-	rm -rf build/demo
-	$(RECORD) --out build/demo/rough --seeds 0:360 --seconds 60 --rate 2.5 --rough
-	$(TRAIN) build/demo/rough --out build/demo/first --start scratch --epochs 11 \
-		--learning-rate 3e-3 --architecture '{"candidates": 64}'
-	$(RECORD) --out build/demo/own --seeds 1000:1070 --seconds 45 --rate 3.3 \
-		--driver planner --checkpoint build/demo/first --precision fp32 --camera-only
-	$(TRAIN) build/demo/rough build/demo/own --out build/demo/second --rig bags \
-		--start build/demo/first/model.safetensors --epochs 5 --learning-rate 2e-3
-	$(RUN) drivor weights convert build/demo/second drivor_ros/network/demo.safetensors --force \
+	$(TRAIN) --towns 640 --out build/demo --start scratch --epochs 5 --learning-rate 3e-3 \
+		--architecture '{"candidates": 64, "scene_registers": 7}'
+	$(RUN) drivor weights convert build/demo drivor_ros/network/demo.safetensors --force \
 		--simulator-only --default steadiness=4
 
 test: setup
-	$(RUN) python -m pytest $(ARGS)
+	$(RUN) python -m pytest -n auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 lint: setup
 	$(RUN) ruff check . && ruff format --check . && mypy && lint-imports

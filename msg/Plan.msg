@@ -11,8 +11,8 @@ Candidate[] candidates
 # Index into candidates; -1 when there is nothing to follow.
 int32 selected
 
-# "total" (the highest), "search" (the highest, and found by the search), "steadiness", "rules"
-# (a higher one had a conflict) or "least harm" (all were vetoed).
+# "total" (the highest), "search" (the highest, and found by the search), "steadiness",
+# "lane keeping", "rules" (a higher one had a conflict) or "least harm" (all were vetoed).
 string selected_by
 
 # The last candidate is what the search found, not one of the network's own.

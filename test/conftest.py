@@ -13,6 +13,10 @@ for name in ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER", "FASTRTPS_DEFAULT_PROFI
     os.environ.pop(name, None)
 # Shared by all the processes that the tests start, and by later runs.
 os.environ.setdefault("NUMBA_CACHE_DIR", str(Path(__file__).parents[1] / "build/numba"))
+if workers := os.environ.get("PYTEST_XDIST_WORKER_COUNT"):  # or their threads spin on each other
+    share = str(max(len(os.sched_getaffinity(0)) // int(workers), 1))
+    for name in "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM":
+        os.environ[name] = share
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -21,7 +25,9 @@ settings.load_profile("seeded")
 
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):
-    os.environ["DRIVOR_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+    """One for the whole run, so that each network is compiled once."""
+    folder = tmp_path_factory.getbasetemp()
+    os.environ["DRIVOR_CACHE"] = str((folder.parent if workers else folder) / "cache")
     os.environ["ROS_LOG_DIR"] = str(tmp_path_factory.mktemp("ros_log"))
 
 

@@ -1,6 +1,7 @@
 """Whole commands as users run them, on simulated drives, with warm caches."""
 
 import json
+import shutil
 import subprocess
 import sys
 from collections.abc import Sequence
@@ -17,6 +18,7 @@ from drivor_ros.benchmark.timing import repeated, seconds
 from drivor_ros.core.observation import CAMERAS
 from drivor_ros.errors import DrivorError
 from drivor_ros.evaluation.outputs import Run
+from drivor_ros.evaluation.snapshots import Snapshot
 from drivor_ros.network.info import read_info
 from drivor_ros.network.parity import probe
 from drivor_ros.settings.file import write_config
@@ -71,7 +73,8 @@ def measure_tune(folder: Path, frames: int) -> dict[str, Any]:
         piece = seen.copy()
         piece["time"] += first / 10
         piece["logits"] += random.normal(size=piece["logits"].shape)
-        outputs.append(first, list(piece))
+        outputs.append(first, list(piece), [Snapshot()] * len(piece))
+    shutil.rmtree(bags)  # which do not have those frames, so the winner cannot be replayed
     wall = seconds(partial(_drivor, "tune", out, "--out", folder / "tuned.yaml", "--trials", 1000))
     return {"frames": outputs.count(), "seconds": round(wall, 2)}
 

@@ -8,8 +8,8 @@ from drivor_ros.evaluation.measures import all_paths, highest_totals
 from drivor_ros.evaluation.records import (
     BASELINE,
     DRIVER,
-    FIRST_CANDIDATE,
     PLANNED,
+    V2_AGENTS,
     Records,
     as_published,
 )
@@ -47,12 +47,12 @@ def add_truth(record: Records, frame: Frame, settings: Settings) -> None:
 def _judged_paths(record: Records, settings: Settings) -> Floats:
     """(4, 8, 3) in the order of `V2_AGENTS`."""
     records = record[None]
-    proposed, judged = all_paths(records)[0], np.full_like(record["v2_paths"], np.nan)
-    judged[[DRIVER, BASELINE]] = proposed[[DRIVER, BASELINE]]
+    proposed = all_paths(records)[0]
+    paths = {"driver": proposed[DRIVER], "constant_velocity": proposed[BASELINE]}
     if record["outcome"] == PLANNED:
-        judged[-2] = proposed[FIRST_CANDIDATE + highest_totals(records, settings)[0]]
-        judged[-1] = as_published(records)["candidates"][0, record["selected"]]
-    return judged
+        paths["network"] = record["candidates"][highest_totals(records, settings)[0]]
+        paths["planner"] = as_published(records)["candidates"][0, record["selected"]]
+    return np.array([paths.get(agent, np.full((POSE_COUNT, 3), np.nan)) for agent in V2_AGENTS])
 
 
 def _are_usable(paths: Floats) -> Flags:

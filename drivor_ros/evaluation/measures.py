@@ -16,6 +16,7 @@ from drivor_ros.evaluation.records import (
     DRIVER,
     FIRST_CANDIDATE,
     PLANNED,
+    V2_AGENTS,
     Records,
     as_published,
     saved_remark,
@@ -113,7 +114,9 @@ def _piece_table(records: Records, settings: Settings) -> Table:
     table["slowed_by"] = records["slowed_by"].astype(object)
     table["object"], table["unheeded"] = _remarks_on(records, selected)
     early = records["collides_before_the_end"]
-    table["collides_before_the_end"] = np.where(planned, early[:, -1], early[:, DRIVER])
+    table["collides_before_the_end"] = np.where(
+        planned, early[:, V2_AGENTS.index("planner")], early[:, DRIVER]
+    )
     table["vetoed"] = np.where(planned, (records["faults"] != b"").sum(axis=1), 0)
     measures = published = path_measures(records)
     if (records["slowed_by"] != "").any():

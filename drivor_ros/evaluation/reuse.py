@@ -64,7 +64,7 @@ class SavedNetwork:
 
     def _restore(self, job: Job, record: Records) -> None:
         assert job.capture is not None
-        titles = record["picture_warnings"].decode().split(WARNING_SEPARATOR)
+        titles = record["picture_warnings"].item().decode().split(WARNING_SEPARATOR)
         job.picture_warnings = [self._problem(title) for title in titles if title]
         job.warnings += job.picture_warnings
         if np.isnan(record["logits"]).all():

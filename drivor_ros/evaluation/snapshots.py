@@ -24,7 +24,7 @@ from drivor_ros.ros.pictures import camera_grid, draw_path
 from drivor_ros.settings.schema import Settings
 from drivor_ros.world.scene import Scene
 
-_TILE_WIDTH, _QUALITY = 448, 75  # [px] at most; of the JPEG
+_TILE_WIDTH, _QUALITY = 400, 65  # [px] at most; of the JPEG
 _IN_VIEW = 70.0  # [m]
 
 

@@ -135,9 +135,9 @@ def judge_by_the_planner(tuning: Tuning, runs: Sequence[Run]) -> Judgement:
     name = "pdms" if tuning.objective == PDMS else "ade"
     bags = [(run, outputs) for run in runs for outputs in run.finished()]
     for number in np.unique(held.bags):
-        rows = held.bags == number
+        rows, (run, outputs) = held.bags == number, bags[number]
         for column, weights in enumerate(tuning.weights[[OWN, tuning.best]].tolist()):
-            times, figures = planners_figure(*bags[number], weights, name)
+            times, figures = planners_figure(run, outputs, weights, name)
             pair[rows, column] = figures[np.searchsorted(times, held.times[rows])]
     return _judgement(tuning, pair)
 

@@ -19,7 +19,8 @@ class _Pair(nn.Sequential):
 
     def forward(self, input: Tensor) -> Tensor:
         with torch.autocast(input.device.type, enabled=False):  # metres need all of fp32
-            output: Tensor = super().forward(input.float())
+            first, second = self
+            output: Tensor = second(first(input.float()))
         return output
 
     @torch.no_grad()

@@ -85,7 +85,6 @@ def distance_from_the_lane(car):
     return np.linalg.norm(points - errand.at(errand.along(points))[:, :2], axis=1).max()
 
 
-@pytest.mark.slow
 def test_from_a_to_b_with_a_limit_a_stop_line_and_an_unseen_object(demo):
     world = World(SEED, 60, 0)
 
@@ -155,7 +154,6 @@ def test_killing_the_planner_stops_the_car_on_the_road(demo):
     assert (refusal.success, refusal.message[:13]) == (False, "No fresh path")
 
 
-@pytest.mark.slow
 def test_a_follower_that_is_ended_brakes_to_rest_first(demo):
     drive_off(demo)
     demo.follower.terminate()

@@ -8,8 +8,6 @@ from drivor_ros.core.observation import CAMERAS
 from support.drives import save_bag
 from support.faults import messages, repainted
 
-pytestmark = pytest.mark.slow
-
 SHAPE = (90, 160, 3)
 
 

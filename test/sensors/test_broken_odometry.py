@@ -15,8 +15,6 @@ from drivor_ros.sim.trial import Trial
 from support.drives import Motion, collect, drive
 from support.faults import events_of, messages
 
-pytestmark = pytest.mark.slow
-
 NED = np.array([[0.0, 1, 0, 0], [1, 0, 0, 0], [0, 0, -1, 0], [0, 0, 0, 1]])
 FRD = np.diag([1.0, -1, -1, 1])
 

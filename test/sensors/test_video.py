@@ -11,7 +11,7 @@ from support.faults import events_of, messages, pictures_of
 from support.video import CARRIERS, ENCODERS, GROUP, carry, encode
 
 INTERRUPTED = {"Video interrupted"}
-pytestmark = [pytest.mark.slow, pytest.mark.parametrize("codec", ENCODERS)]
+pytestmark = pytest.mark.parametrize("codec", ENCODERS)
 
 
 @pytest.fixture(scope="module")

@@ -37,7 +37,6 @@ def test_a_failure_is_named_and_kept_as_it_happened(drivor, tmp_path):
     assert "other settings (objects.topic)" in drivor(*CRASH, "--out", tmp_path).err
 
 
-@pytest.mark.slow
 def test_the_rules_avoid_a_crash_even_with_a_delay_and_a_noisy_tracker(drivor):
     rough = "--delay", 0.2, "--noise", 0.3, "--dropouts", 0.1, "--require", "collision<1", "--json"
     words = "sim", "drive", "--seeds", 450_002, "--seconds", 20, "--style", "assertive"

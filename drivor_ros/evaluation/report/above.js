@@ -49,15 +49,15 @@ function drawFromAbove(moment, map) {
   svg.setAttribute("viewBox", `${-width / 2} ${-ahead} ${width} ${height}`);
   const scene = draw(svg, "g", { transform: "matrix(0 -1 -1 0 0 0)" });
   if (map && moment.pose[0] !== null) drawMap(scene, map, moment.pose, 1.5 * height);
-  for (const { size: [length, breadth], poses } of moment.objects) {
-    drawLine(scene, "track", poses);
-    if (poses[0]) drawBox(scene, "other", poses[0], length / 2, length / 2, breadth);
-  }
   const drawCar = (className, pose) => drawBox(scene, className, pose, vehicle.rear, vehicle.front, vehicle.width);
   drawCar("car", [0, 0, 0]);
   const lines = (plan?.lines ?? []).map((line, n) =>
     drawLine(scene, plan.verdicts[n].startsWith("vetoed") ? "candidate vetoed" : "candidate", [[0, 0], ...line]),
   );
+  for (const { size: [length, breadth], poses } of moment.objects) {
+    drawLine(scene, "track", poses);
+    if (poses[0]) drawBox(scene, "other", poses[0], length / 2, length / 2, breadth);
+  }
   if (plan) {
     plan.path.filter((_, k) => k && k % 2 === 0).forEach((pose) => drawCar("ghost", pose));
     drawLine(scene, "path", plan.path);

@@ -10,10 +10,18 @@ import numpy as np
 from drivor_ros.core.arrays import Floats
 from drivor_ros.core.stamps import SECOND
 from drivor_ros.evaluation.outputs import BagOutputs
-from drivor_ros.evaluation.records import DRIVER, FIRST_CANDIDATE, PLANNED, Records, saved_decision
+from drivor_ros.evaluation.records import (
+    DRIVER,
+    FIRST_CANDIDATE,
+    PLANNED,
+    V2_AGENTS,
+    Records,
+    saved_decision,
+)
 from drivor_ros.evaluation.report.reasons import what_rules_did, why_it_won
 from drivor_ros.network.info import read_info
 from drivor_ros.planning.plan import Plan
+from drivor_ros.planning.scores import COLLISION
 from drivor_ros.ros.sketches import wall_pose
 from drivor_ros.settings.schema import Settings
 
@@ -24,7 +32,7 @@ def moments_of(
     """For each of the `rows`, which ascend."""
     front, problems = read_info(settings.checkpoint).rig["front"], outputs.state().problems
     for record, snapshot in outputs.with_snapshots(set(rows)):
-        outcome, warnings = str(record["outcome"]), record["warnings"].decode()
+        outcome, warnings = str(record["outcome"]), record["warnings"].item().decode()
         plan = saved_decision(record, settings).plan if outcome == PLANNED else None
         seconds, nanoseconds = divmod(int(record["stamp"]), SECOND)
         yield {
@@ -44,6 +52,9 @@ def moments_of(
 
 def _describe(plan: Plan, record: Records, settings: Settings) -> dict[str, Any]:
     truth = record["truth"][FIRST_CANDIDATE:][: len(plan.totals)]
+    published = (record["slowed_truth"] if plan.slowing else truth[plan.selected]).copy()
+    if record["collides_before_the_end"][V2_AGENTS.index("planner")]:
+        published[COLLISION] = 0.0
     wall = wall_pose(plan, settings.vehicle.front)
     verdicts = [
         f"vetoed: {fault}" if fault else remark.slowed_by and f"slowed: {remark.slowed_by}"
@@ -55,9 +66,9 @@ def _describe(plan: Plan, record: Records, settings: Settings) -> dict[str, Any]
         "rules": what_rules_did(plan),
         "path": listed(plan.trajectory.poses[::5]),
         "wall": None if wall is None else listed(wall),
-        "publishedScores": listed(record["slowed_truth"] if plan.slowing else truth[plan.selected]),
+        "publishedScores": listed(published),
         "lines": listed(np.clip(plan.candidates[..., :2], -1e4, 1e4), 1),
-        "totals": listed(plan.totals, 3),
+        "totals": listed(plan.totals, 7),
         "predicted": listed(plan.sub_scores),
         "truth": listed(truth),
         "verdicts": verdicts,

@@ -21,19 +21,17 @@ def why_it_won(plan: Plan) -> str:
     winner, highest = plan.selected, int(plan.totals.argmax())
     if plan.is_emergency:
         fault = plan.faults[winner]
-        return (
-            f"Every candidate is vetoed. {winner} does the least harm ({fault}), and brakes hard."
-        )
+        return f"All are vetoed. Candidate {winner} does the least harm ({fault}), and brakes hard."
     if winner == highest:
         found = ", which the search found," if plan.selected_by == "search" else ""
         return f"Candidate {winner}{found} has the highest total. {_over_the_next(plan)}"
     gap = plan.totals[highest] - plan.totals[winner]
-    start = f"Candidate {highest} has the highest total, {gap:.3f} above that of {winner}."
+    start = f"Candidate {highest} has the highest total, {gap:.3f} above the chosen one's."
     if fault := plan.faults[highest]:
         start += f" But it is vetoed: {fault}."
     if plan.selected_by == "total" or (fault and plan.selected_by == "rules"):
-        return f"{start} {winner} is the best that the rules allow."
-    return f"{start} {winner} wins since {_PREFERENCES.get(plan.selected_by, plan.selected_by)}."
+        return f"{start} Candidate {winner} is the best that the rules allow."
+    return f"{start} Candidate {winner} wins, since {_PREFERENCES[plan.selected_by]}."
 
 
 def what_rules_did(plan: Plan) -> list[str]:
@@ -56,7 +54,9 @@ def _over_the_next(plan: Plan) -> str:
     others = np.where(np.arange(len(plan.totals)) == plan.selected, -np.inf, plan.totals)
     second = int(others.argmax())
     # The runner-up's total, were each of its sub-scores in turn the winner's.
-    lent = np.where(np.eye(len(SUB_SCORES)), *plan.sub_scores[[plan.selected, second]])
+    lent = np.where(
+        np.eye(len(SUB_SCORES)), plan.sub_scores[plan.selected], plan.sub_scores[second]
+    )
     name = SUB_SCORES[totals(lent, plan.weights).argmax()]
     gap = plan.totals[plan.selected] - plan.totals[second]
     return f"The next, {second}, is {gap:.3f} lower, mostly for {_NAMES.get(name, name)}."

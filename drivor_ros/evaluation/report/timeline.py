@@ -11,7 +11,7 @@ from drivor_ros.evaluation.measures import Table
 from drivor_ros.evaluation.outputs import BagOutputs, Run
 from drivor_ros.evaluation.report.moments import listed
 
-MOST_MOMENTS = 400  # besides those of incidents: each takes about 50 kB
+MOST_MOMENTS = 400  # besides those of incidents: each takes up to 80 kB
 _PLOTTED = {
     "speed": ("driver", "network", "planner"),
     "ade": ("constant_velocity", "network", "planner"),
@@ -76,7 +76,8 @@ def worst_first(timelines: list[Timeline]) -> list[tuple[int, Incident]]:
 
 
 def _largest_errors(table: Table) -> list[Incident]:
-    errors, found = table["planner.ade"].copy(), []
+    errors = table["planner.ade"].copy()
+    found: list[Incident] = []
     while subject_of(table) == "planner" and len(found) < _ERRORS and np.isfinite(errors).any():
         row = int(np.nanargmax(errors))
         found.append(Incident(f"{errors[row]:.1f} m from the driver", row, row, row))

@@ -10,6 +10,7 @@ from drivor_ros.evaluation.intervals import BLOCK, blocks_of, mean_and_margin
 from drivor_ros.evaluation.measures import Table, join
 
 _HARMS = {"collision": "collided", "off_road": "left the road", "red_light": "run a red light"}
+_NEGLIGIBLE = {"pdms": 0.01, "ade": 0.05}  # a gain, even if it is no chance
 _BASELINE = "keeping its speed and going straight on"
 
 
@@ -49,7 +50,11 @@ def _against_the_baseline(
     name = "pdms" if summary["planner"].get("pdms") is not None else "ade"
     ours, theirs = (summary[agent].get(name) for agent in ("planner", "constant_velocity"))
     if ours is None:
-        return "unsure", "There is no verdict.", "No plan is followed by 4 s of odometry."
+        return (
+            "unsure",
+            "It cannot be compared with a baseline.",
+            "No plan is followed by 4 s of odometry.",
+        )
     table = join([t | {"bag": np.full(len(t["time"]), n)} for n, t in enumerate(tables) if t])
     gains = table[f"planner.{name}"] - table[f"constant_velocity.{name}"]
     gain, margin = mean_and_margin(gains, blocks_of(table["bag"], table["time"]))
@@ -64,11 +69,10 @@ def _against_the_baseline(
         figures += f". Under {3 * BLOCK:.0f} s of driving cannot show whether that is chance."
     else:
         figures += f". The difference is sure to within {margin:.2f} (95%)."
-    if abs(gain) <= np.nan_to_num(margin):
-        return "unsure", f"It planned no clearly better or worse than {_BASELINE}.", figures
-    if gain < 0:
-        return "bad", f"{worse} {_BASELINE}.", figures
-    return "unsure" if math.isnan(margin) else "good", f"{better} {_BASELINE}.", figures
+    if abs(gain) <= np.fmax(margin, _NEGLIGIBLE[name]):
+        return "unsure", f"It planned about as well as {_BASELINE}.", figures
+    tone, words = ("good", better) if gain > 0 else ("bad", worse)
+    return "unsure" if math.isnan(margin) else tone, f"{words} {_BASELINE}.", figures
 
 
 def _times(count: int) -> str:

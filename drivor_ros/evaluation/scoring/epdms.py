@@ -67,7 +67,7 @@ def score_v2(paths: Floats, scene: Scene, extras: Extras, vehicle: Vehicle) -> F
     Progress is relative to that one, and no path loses a sub-score that the human loses too.
     """
     states, road = tracked_states(paths, scene, vehicle), scene.road
-    scores = {name: np.full(len(paths), np.nan) for name in OF_ONE_PLAN}
+    scores: dict[str, Floats] = {name: np.full(len(paths), np.nan) for name in OF_ONE_PLAN}
     if extras.past:
         sideways = extras.sideways_acceleration
         scores["history_comfort"] = history_comfort(states, sideways, extras.past, vehicle)
@@ -80,7 +80,7 @@ def score_v2(paths: Floats, scene: Scene, extras: Extras, vehicle: Vehicle) -> F
         scores["ttc"] = ttc_scores(early, objects, road or NO_ROAD)
     if road:
         in_a_junction = in_any(road.intersections, car.x, car.y)
-        scores["drivable_area"] = 1.0 - car.off_road.any(axis=0)
+        scores["drivable_area"] = np.where(car.off_road.any(axis=0), 0.0, 1.0)
         if len(road.lanes.boxes):
             scores["direction"] = direction_scores(car, road, excused=in_a_junction)
         if extras.lane_centre is not None:
@@ -122,7 +122,8 @@ def _lane_keeping(car: Footprints, centre: Floats, in_a_junction: Flags) -> Floa
     is_off = offsets.reshape(car.x.shape) > _OFF_CENTRE
     counts = np.cumsum(is_off & ~in_a_junction, axis=0)
     at_the_last_return = np.maximum.accumulate(counts * (~is_off & ~in_a_junction), axis=0)
-    return 1.0 - ((counts - at_the_last_return) >= _OFF_CENTRE_STEPS).any(axis=0)
+    longest_spells = np.max(counts - at_the_last_return, axis=0)
+    return np.where(longest_spells < _OFF_CENTRE_STEPS, 1.0, 0.0)
 
 
 def _signal_scores(car: Footprints, lanes: SignalledLanes) -> Floats:
