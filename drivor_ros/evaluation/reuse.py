@@ -17,7 +17,7 @@ from drivor_ros.settings.schema import Settings
 # These settings, or groups of them, shape the network's inputs or its outputs.
 _FIXED = (
     *("checkpoint", "device", "precision", "cameras", "sync", "odometry", "acceleration"),
-    *("rig", "checks", "view"),
+    *("rig", "checks", "view", "max_plan_age", "input_timeout"),
 )
 _CAUSES = {cause.title: cause for cause in Cause}
 _AGAIN = "evaluate the bags themselves"
@@ -67,11 +67,11 @@ class SavedNetwork:
         titles = record["picture_warnings"].item().decode().split(WARNING_SEPARATOR)
         job.picture_warnings = [self._problem(title) for title in titles if title]
         job.warnings += job.picture_warnings
-        if np.isnan(record["logits"]).all():
-            job.problem = self._problem(str(record["outcome"]))
-            return
         if job.capture.command != record["command"]:
             raise BagError(f"these settings give the network other commands; {_AGAIN}")
+        if np.isnan(record["logits"]).all():  # its pictures were refused
+            job.problem = self._problem(str(record["outcome"]))
+            return
         proposals, network = saved_proposals(record, self._settings), float(record["network"])
         job.proposals = replace(proposals, searched=None, timings={"network": network})
         job.timings["as saved"] = float(record["latency"] - np.nan_to_num(record["choice"]))

@@ -55,7 +55,10 @@ def evaluate_again(earlier: Run, out: Path, settings: Settings) -> dict[str, Any
     """Its finished bags under other weights or rules, from its saved network outputs."""
     with lock_folder(out):
         run, reasons = choose_again(earlier, earlier.finished(), out, settings)
-        return _conclude(run, reasons, [f"The network's outputs are those of {earlier.folder}"])
+        notes = [f"The network's outputs are those of {earlier.folder}"]
+        if unfinished := len(earlier.bags) - len(run.bags):
+            notes.append(f"That run has not finished {unfinished} of its bags, which are left out")
+        return _conclude(run, reasons, notes)
 
 
 def choose_again(

@@ -35,4 +35,5 @@ def compile_rules() -> None:
     )
     straight_on = np.outer(np.arange(1, POSE_COUNT + 1), (5.0, 0, 0))
     logits = np.zeros((2, len(SUB_SCORES)))
-    choose(Proposals(np.stack([straight_on] * 2), logits, np.empty((0, 0))), context, Settings())
+    proposals = Proposals(np.stack([straight_on] * 2), logits, np.empty((0, 0)))
+    choose(proposals, context, Settings(lane_keeping=1.0))

@@ -8,6 +8,7 @@ import pytest
 import simplejpeg
 
 from drivor_ros.bags.reader import Bag
+from drivor_ros.bags.types import bag_type
 from drivor_ros.evaluation.outputs import Run
 from drivor_ros.evaluation.records import saved_decision
 from drivor_ros.ros.messages.plan import read_plan
@@ -69,6 +70,19 @@ def test_outputs_that_do_not_apply_are_not_reused(drivor, sim_bags, tmp_path):
     assert "stands alone" in refusal("--rate", 1)
     shutil.rmtree(bag)
     assert f"{bag} is gone" in refusal()
+
+
+def test_other_commands_would_need_the_network_again(drivor, sim_bags, tmp_path):
+    left = bag_type("std_msgs/msg/String")(data="left")
+    bag = altered(
+        sim_bags[0], tmp_path / "bag", lambda _, each, now: each, [("command", left, 10**12)]
+    )
+    drivor("eval", bag, "--out", tmp_path / "first", "--end", 0.5, *DEMO)
+    write_config(tmp_path / "a.yaml", {"command.topic": "elsewhere"}, "")
+    result = drivor(
+        "eval", tmp_path / "first", "--out", tmp_path / "out", "--config", tmp_path / "a.yaml"
+    )
+    assert (result.code, "other commands" in result.err) == (1, True)
 
 
 def test_the_plans_hold_the_scores_the_reasons_and_the_cameras(drivor, sim_bags, tmp_path):

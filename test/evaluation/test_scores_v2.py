@@ -20,7 +20,7 @@ from support.made_up_scenes import made_up_case, our_v2_scores, with_v2_inputs
 NAVSIMS = json.loads((ROOT / "test/stored/navsim_v2_scores.json").read_text())
 
 
-@pytest.mark.parametrize("seed", map(int, NAVSIMS))
+@pytest.mark.parametrize("seed", range(len(NAVSIMS)))
 def test_every_sub_score_and_the_total_equal_navsims(seed):
     scores = our_v2_scores(with_v2_inputs(made_up_case(seed), seed))
     np.testing.assert_allclose(scores, NAVSIMS[str(seed)], atol=1e-5)
