@@ -23,7 +23,7 @@ demo-checkpoint: setup
 	$(TRAIN) --towns 640 --out build/demo --start scratch --epochs 5 --learning-rate 3e-3 \
 		--architecture '{"candidates": 64, "scene_registers": 7}'
 	$(RUN) drivor weights convert build/demo drivor_ros/network/demo.safetensors --force \
-		--simulator-only --default steadiness=4
+		--simulator-only --default steadiness=1 --default lane_keeping=1
 
 test: setup
 	$(RUN) python -m pytest -n auto --maxprocesses 4 --dist loadfile $(ARGS)

@@ -26,6 +26,9 @@
     # weights.comfort: 2.0
     # What a candidate's total loses for departing from the previous plan [1/m²] (live)
     # steadiness: 0.0
+    # With a map, what a candidate's total loses for lying further from the lane's centre than
+    # others of its pace [1/m] (live)
+    # lane_keeping: 0.0
     # Search around the best candidate with the scorer (live)
     # search: false
     # Never plan faster; 0 brings the car to rest and holds it [m/s] (live)

@@ -18,7 +18,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="through the planner's and the follower's nodes, on localhost",
     )
     parser.add_argument("--out", type=options.path, help="a new folder (default: drivor_demo/N)")
-    parser.add_argument("--seed", type=options.count, default=200_001, help="of the episode")
+    parser.add_argument("--seed", type=options.count, default=200_058, help="of the episode")
     parser.add_argument(
         "--seconds", type=seconds, default=MAX_SECONDS, help="to end before the goal"
     )

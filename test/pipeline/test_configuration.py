@@ -65,7 +65,7 @@ def test_another_nodes_section_is_left_alone(config, caplog):
 def test_a_checkpoints_defaults_come_before_the_file(config):
     shipped = ROOT / "config/drivor.yaml"
     assert load_settings(shipped, checkpoint="nav2").style == "navsim_v2"
-    assert load_settings(shipped, checkpoint="demo").steadiness == 4
+    assert load_settings(shipped, checkpoint="demo").steadiness == 1
     assert load_settings(config({"/**": {"style": "cautious"}}), checkpoint="nav2").style == (
         "cautious"
     )

@@ -16,7 +16,7 @@ from support import ROOT
 
 RECORDED = ROOT / "test/stored/choices.json"
 VARIANTS = {
-    "highest total": {"steadiness": 0},
+    "highest total": {"steadiness": 0, "lane_keeping": 0},
     "steadiness": {},
     "search": {"search": True, "style": "assertive"},
 }
@@ -31,7 +31,7 @@ def drives(tmp_path_factory):
 
 
 @pytest.mark.parametrize("variant", VARIANTS)
-def test_the_choices_are_the_recorded_ones(drivor, drives, tmp_path, variant):
+def test_the_choices_are_the_recorded_ones(drivor, drives, tmp_path, variant, quick):
     write_config(tmp_path / "a.yaml", {"checkpoint": "demo", **VARIANTS[variant]}, "")
     drivor("eval", drives, "--config", tmp_path / "a.yaml", "--out", tmp_path / "run")
     with (tmp_path / "run/frames.csv").open() as file:
