@@ -80,7 +80,7 @@ def test_the_demo_stays_the_demo_when_copied_converted_or_fine_tuned(drivor, sim
     assert "leaves out the guard" in drivor("train", sim_bags[0], *words).out
     for name in "copied", "converted", "tuned":
         assert read_info(tmp_path / name).simulator_only
-        assert load_settings(checkpoint=str(tmp_path / name)).steadiness == 4
+        assert load_settings(checkpoint=str(tmp_path / name)).steadiness == 1
 
 
 def test_a_release_is_known_under_any_name(standin, drivor, tmp_path, monkeypatch):

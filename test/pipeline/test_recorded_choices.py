@@ -38,7 +38,7 @@ def test_the_choices_are_the_recorded_ones(drivor, drives, tmp_path, variant, qu
         choices = [f"{row['selected']}:{row['selected_by']}" for row in csv.DictReader(file)]
     recorded = json.loads(RECORDED.read_text())
     if os.environ.get("DRIVOR_RECORD_CHOICES"):
-        recorded[variant] = " ".join(choices)
+        recorded[variant] = ", ".join(choices)
         RECORDED.write_text(json.dumps(recorded, indent=1) + "\n")
     assert len(choices) == 120
-    assert choices == recorded[variant].split()
+    assert choices == recorded[variant].split(", ")

@@ -20,7 +20,7 @@ from support.errands import RecordingLink
 from support.graph import node_process, replay
 
 pytestmark = pytest.mark.usefixtures("plan_messages")
-SETTINGS = {"checkpoint": "demo", "steadiness": 4.0, "search": True}
+SETTINGS = {"checkpoint": "demo", "steadiness": 0.2, "search": True}
 
 
 def drive_in_the_simulator(settings):

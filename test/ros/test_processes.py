@@ -19,6 +19,7 @@ from support.drives import drive, save_bag
 from support.graph import DRIVOR, node_process, process, replay
 
 
+@pytest.mark.slow
 def test_a_replayed_bag_gives_the_path_of_drivor_plan(
     car, shared, standin, drivor, tmp_path, plan_messages
 ):

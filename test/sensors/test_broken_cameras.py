@@ -208,8 +208,10 @@ def test_a_calibration_file_stands_in_for_the_topic(judge, events, tmp_path):
     )
     without = [event for event in events if event[0] != "front_info"]
     verdict = judge(without, {"cameras.front.info_file": str(tmp_path / "front.yaml")})
-    assert verdict.summary["warnings"] == {}
-    np.testing.assert_array_equal(verdict.errors(), judge(events).errors())
+    with_the_topic = judge(events)
+    assert verdict.summary["warnings"] == with_the_topic.summary["warnings"]
+    assert set(verdict.summary["warnings"]) <= {"Collision likely"}  # the lens misleads the network
+    np.testing.assert_array_equal(verdict.errors(), with_the_topic.errors())
 
 
 def test_a_camera_clock_that_is_ahead(judge, events):

@@ -9,18 +9,18 @@ from drivor_ros.bags.reader import Bag
 from drivor_ros.sim import campaign
 from drivor_ros.sim.episodes import run_episode
 
-CRASH = "sim", "drive", "--driver", "blind", "--seeds", 450_007, "--density", 4, "--seconds", 5
+CRASH = "sim", "drive", "--driver", "blind", "--seeds", 450_010, "--density", 4, "--seconds", 5
 
 
 def test_a_failure_is_named_and_kept_as_it_happened(drivor, tmp_path):
     words = *CRASH, "--camera-only", "--out", tmp_path, "--require", "collision<1"
     result = drivor(*words)
     [episode] = json.loads((tmp_path / "summary.json").read_text())["by_seed"]
-    assert f"seed 450007: {episode['failure']}" in result.out
+    assert f"seed 450010: {episode['failure']}" in result.out
     assert episode["failure"].startswith("collision with car ")
     assert (result.code, "collision<1 is not met: it is 1" in result.err) == (3, True)
 
-    kept, seconds = tmp_path / "failures/seed_450007", float(episode["failure"].split()[5])
+    kept, seconds = tmp_path / "failures/seed_450010", float(episode["failure"].split()[5])
     with av.open(kept / "drive.mp4") as video:
         assert video.streams.video[0].codec_context.name == "h264"
         frames = [frame.to_ndarray(format="rgb24") for frame in video.decode()]
@@ -37,11 +37,9 @@ def test_a_failure_is_named_and_kept_as_it_happened(drivor, tmp_path):
     assert "other settings (objects.topic)" in drivor(*CRASH, "--out", tmp_path).err
 
 
-def test_the_rules_avoid_a_crash_even_with_a_delay_and_a_noisy_tracker(drivor):
+def test_the_rules_avoid_that_crash_even_with_a_delay_and_a_noisy_tracker(drivor):
     rough = "--delay", 0.2, "--noise", 0.3, "--dropouts", 0.1, "--require", "collision<1", "--json"
-    words = "sim", "drive", "--seeds", 450_005, "--seconds", 10
-    assert "collision with car " in drivor(*words, "--camera-only").out
-    clean, noisy = drivor(*words, *rough[-3:]), drivor(*words, *rough)
+    clean, noisy = drivor(*CRASH, *rough[-3:]), drivor(*CRASH, *rough)
     assert (clean.code, noisy.code) == (0, 0)
     assert json.loads(clean.out)["mean_speed"] != json.loads(noisy.out)["mean_speed"]
 

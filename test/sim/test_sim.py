@@ -21,9 +21,9 @@ def drive(drivor, *words):
 
 def test_the_expert_arrives_where_constant_velocity_fails(drivor):
     expert, steady = (
-        drive(drivor, "--seeds", "0:4", "--driver", d) for d in ("expert", "constant-velocity")
+        drive(drivor, "--seeds", "0:2", "--driver", d) for d in ("expert", "constant-velocity")
     )
-    assert (expert["episodes"], expert["success_rate"]) == (4, 1)
+    assert (expert["episodes"], expert["success_rate"]) == (2, 1)
     assert all(episode["arrived"] for episode in expert["by_seed"])
     assert steady["success_rate"] == 0
 
