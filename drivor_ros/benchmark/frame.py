@@ -5,7 +5,6 @@ from contextlib import suppress
 from typing import Any
 
 import numpy as np
-import torch
 
 from drivor_ros.benchmark import references
 from drivor_ros.benchmark.timing import seconds, summary
@@ -31,6 +30,10 @@ def measure_frame(
     rivals = {"baseline": references.timm_baseline(architecture, device)}
     if on_gpu:
         rivals["authors_way"] = references.authors_way(network, device, scenes[0])
+    else:
+        rivals["timm_on_openvino"] = references.timm_on_openvino(
+            architecture, engine.precision, engine.cores
+        )
     if compiled:
         rivals["torch_compile"] = references.authors_way(network, device, scenes[0], compiled=True)
     first = seconds(lambda: engine.propose(scenes[0]))
@@ -57,7 +60,7 @@ def measure_frame(
     return {
         "engine": str(engine),
         "checkpoint": engine.checkpoint.name,
-        "threads": torch.get_num_threads(),
+        "threads": engine.cores,
         "frame": summary(ours.pop("frame")),
         "stages": {stage: summary(samples) for stage, samples in ours.items()},
         "references": {name: summary(samples) for name, samples in theirs.items()},

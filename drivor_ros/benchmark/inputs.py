@@ -3,7 +3,7 @@
 import io
 from collections.abc import Callable, Mapping
 from functools import partial
-from itertools import count, product
+from itertools import count
 from typing import Any
 
 import cv2
@@ -11,11 +11,13 @@ import numpy as np
 import PIL.Image
 
 from drivor_ros.bags.types import bag_type
+from drivor_ros.benchmark import vehicle
 from drivor_ros.benchmark.timing import repeated
 from drivor_ros.core.arrays import Image
-from drivor_ros.core.camera import NUPLAN_RIG, Lens
+from drivor_ros.core.camera import NUPLAN_RIG
 from drivor_ros.core.observation import CAMERAS, Command
 from drivor_ros.core.stamps import SECOND
+from drivor_ros.core.view import samples_of
 from drivor_ros.inputs.calibration import Calibration
 from drivor_ros.inputs.capture import Capture
 from drivor_ros.inputs.checks.glance import Glance
@@ -25,7 +27,6 @@ from drivor_ros.inputs.observer import Observer
 from drivor_ros.network.architecture import Architecture
 from drivor_ros.network.backends.resize import as_tensor, resize
 from drivor_ros.network.parity import probe
-from drivor_ros.ros.messages import sensors
 from drivor_ros.settings.groups import Checks
 from drivor_ros.settings.schema import Settings
 
@@ -39,7 +40,10 @@ def measure_inputs(frames: int, sizes: tuple[tuple[int, int], ...] = SIZES) -> d
     for size in sizes:
         images = probe(CAMERAS, size).images
         for encoding in "raw", "bayer", "jpeg":
-            messages = {name: _message(image, encoding) for name, image in images.items()}
+            messages = {
+                name: vehicle.image_message(bag_type, name, image, encoding)
+                for name, image in images.items()
+            }
             ways: dict[str, Callable[[], object]] = {
                 "resized_ms": _ours(messages, None),
                 "warped_ms": _ours(messages, size),
@@ -63,32 +67,19 @@ def _checks(images: Mapping[str, Image]) -> Callable[[], object]:
     def check() -> object:
         number = next(numbers)
         left, stamp = number * width // 50 % width, number * SECOND // 10
-        glances = {name: Glance.of(wide[name][:, left : left + width], stamp) for name in wide}
+        glances = {
+            name: Glance.of(samples_of(wide[name][:, left : left + width]), stamp) for name in wide
+        }
         return checks.update(glances, stamp, _EGO)
 
     return check
 
 
-def _message(image: Image, encoding: str) -> Any:
-    if encoding == "jpeg":
-        jpeg = cv2.imencode(".jpg", image[..., ::-1])[1]  # as image_transport: 95, 4:2:0
-        return sensors.jpeg_image(bag_type, 0, "", jpeg.tobytes())
-    message = sensors.raw_image(bag_type, 0, "", image)
-    if encoding == "bayer":
-        mosaic = np.empty(image.shape[:2], np.uint8)
-        for row, column in product((0, 1), repeat=2):
-            mosaic[row::2, column::2] = image[row::2, column::2, row + column]
-        message.encoding, message.step, message.data = "bayer_rggb8", message.width, mosaic.ravel()
-    return message
-
-
 def _ours(messages: dict[str, Any], size: tuple[int, int] | None) -> Callable[[], object]:
-    """Given their `size`, the cameras are calibrated, with a lens of 80 degrees."""
-    lens = size and Lens(size=size, focal=(0.6 * size[0],) * 2, centre=np.divide(size, 2).tolist())
-    calibrations = {
-        name: Calibration(lens, camera.rotation if lens else None)
-        for name, camera in NUPLAN_RIG.items()
-    }
+    """Given their `size`, the cameras are calibrated, and so are warped."""
+    calibrations = dict.fromkeys(messages, Calibration())
+    if size:
+        calibrations = {n: Calibration(c.lens, c.rotation) for n, c in vehicle.rig(size).items()}
     stamps = dict.fromkeys(messages, 0)
     capture = Capture(0, messages, calibrations, _EGO, Command.STRAIGHT, "", 0, np.eye(4), stamps)
     observer = Observer(Settings(), NUPLAN_RIG, _TARGET)
@@ -104,7 +95,9 @@ def _with_pillow(messages: dict[str, Any]) -> None:
         if hasattr(message, "format"):
             picture = PIL.Image.open(io.BytesIO(message.data))
         else:
-            pixels = message.data.reshape(message.height, message.width, -1)
+            pixels: Any = np.frombuffer(message.data, np.uint8).reshape(
+                message.height, message.width, -1
+            )
             if pixels.shape[-1] == 1:
                 pixels = cv2.cvtColor(pixels, cv2.COLOR_BayerRGGB2RGB)
             picture = PIL.Image.fromarray(pixels)

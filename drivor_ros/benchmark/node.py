@@ -1,4 +1,4 @@
-"""The node as a process, fed four raw 1920x1080 cameras at 10 Hz on this machine only."""
+"""The node as a process, fed by the drivers of a made-up car on this machine only."""
 
 import random
 import time
@@ -13,7 +13,7 @@ import numpy as np
 import psutil
 from rclpy.node import Node
 
-from drivor_ros.benchmark import sensor
+from drivor_ros.benchmark import sensor, vehicle
 from drivor_ros.benchmark.timing import summary
 from drivor_ros.core.observation import CAMERAS
 from drivor_ros.core.stamps import SECOND, stamp_of
@@ -58,7 +58,13 @@ class _Listener:
 
 
 def measure_node(
-    seconds: float, checkpoint: str, network: Sequence[str], *, kill_cameras: bool, patient: bool
+    seconds: float,
+    checkpoint: str,
+    network: Sequence[str],
+    encoding: str,
+    *,
+    kill_cameras: bool,
+    patient: bool,
 ) -> dict[str, Any]:
     """A `patient` node keeps plans for a minute, so that even a slow network has one standing."""
     if not is_installed(PLAN_TYPE):
@@ -69,7 +75,7 @@ def measure_node(
 
         def start_driver(role: str) -> Any:
             log = stack.enter_context((folder / role).open("a"))
-            words = sensor.__name__, role, seconds + _START_TIMEOUT
+            words = sensor.__name__, role, encoding, seconds + _START_TIMEOUT
             return stack.enter_context(python_module(*words, stdout=log))
 
         node = stack.enter_context(ros_node("bench"))
@@ -77,7 +83,8 @@ def measure_node(
         time.sleep(_DRIVERS_START)
         words = ["node", "--checkpoint", checkpoint, *network, "--ros-args", "--log-level", "fatal"]
         words += ["-r", f"__ns:={sensor.NAMESPACE}"]
-        words += ["-p", "rig.as_trained:=true"]
+        for name, value in sensor.SETTINGS.items():
+            words += ["-p", f"{name}:={value}"]
         if patient:
             words += ["-p", "max_plan_age:=60.0"]
         launched, listener = time.time_ns(), _Listener(node)
@@ -134,14 +141,20 @@ def _report(listener: _Listener, complete: set[int], span: range) -> dict[str, A
     planned = {path.stamp for path in listener.paths if path.stamp and path.stamp in span}
     stood = [b.heard - a.stamp for a, b in pairwise(paths) if a.stamp]
     timings = [timing for stamp, timing in listener.timings.items() if stamp in span]
+    first_heard = {path.stamp: path.heard for path in reversed(paths) if path.stamp}
+    last_sent = (len(CAMERAS) - 1) * vehicle.CAMERA_LAG  # [ns] after the stamp
+    delays = [(heard - stamp - last_sent) / SECOND for stamp, heard in first_heard.items()]
     return {
         "complete_sets": len(complete),
         "complete_sets_planned": len(complete & planned),
         "planned_without_a_complete_set": len(planned - complete),
         "withdrawals": sum(path.stamp is None for path in paths),
         "oldest_path_when_replaced_ms": round(max(stood) / 1e6),
-        "capture_to_path": summary([t["age"] for t in timings]),
-        "last_image_to_path": summary([t["node"] for t in timings]),
-        "outside_the_network": summary([t["node"] - t["encoder"] - t["decoder"] for t in timings]),
-        "of_which_resize": summary([t["resize"] for t in timings]),
+        "last_image_sent_to_path_heard": summary(delays),
+        "of_which_in_the_node": summary([t["node"] for t in timings]),
+        "stages_ms": {
+            stage: summary([t[stage] for t in timings if stage in t])["p50_ms"]
+            for stage in timings[0]
+            if stage not in ("node", "age")
+        },
     }

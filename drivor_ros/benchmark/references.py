@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import PIL.Image
@@ -37,6 +38,23 @@ def matrix_product_rate(device: torch.device, precision: str) -> float:
 
 def timm_baseline(architecture: Architecture, device: torch.device) -> Callable[[], object]:
     """timm's ViT alone, in eager fp32, on images that are already prepared."""
+    vit, images = _timms_vit(architecture).to(device), _prepared_images(architecture).to(device)
+    return torch.inference_mode()(lambda: vit(images)[0, 0].item())
+
+
+def timm_on_openvino(
+    architecture: Architecture, precision: str, cores: int
+) -> Callable[[], object]:
+    """The same ViT, converted as it is, in our precision and on as many cores."""
+    from drivor_ros.network.backends import cpu
+
+    images = _prepared_images(architecture)
+    options = cpu.options_for(precision, cores, streams=1)
+    model = cpu.compile_module(_timms_vit(architecture), (images,), options)
+    return partial(model.create_infer_request().infer, [images.numpy()])
+
+
+def _timms_vit(architecture: Architecture) -> torch.nn.Module:
     width, height = architecture.image_size
     vit = timm.create_model(
         "vit_small_patch14_reg4_dinov2",
@@ -46,9 +64,12 @@ def timm_baseline(architecture: Architecture, device: torch.device) -> Callable[
         depth=architecture.encoder_depth,
         num_heads=architecture.encoder_heads,
     )
-    vit = vit.eval().to(device)
-    images = torch.randn(len(architecture.cameras), 3, height, width, device=device)
-    return torch.inference_mode()(lambda: vit.forward_features(images)[0, 0, 0].item())  # type: ignore[operator]
+    return vit.eval()
+
+
+def _prepared_images(architecture: Architecture) -> torch.Tensor:
+    width, height = architecture.image_size
+    return torch.randn(len(architecture.cameras), 3, height, width)
 
 
 def authors_way(

@@ -1,51 +1,84 @@
-"""A camera or odometry driver for the node's benchmark: `python -m ... ROLE SECONDS`.
+"""A driver for the node's benchmark: `python -m ... ROLE ENCODING SECONDS`.
 
-It prints the stamp of each message that it has published to a subscriber.
+The role is a camera, or `odometry`, which also sends the objects, the map and the calibration.
+A camera prints the stamp of each message that it has published to a subscriber.
 """
 
 import sys
 import time
+from collections.abc import Iterator
 from contextlib import suppress
+from itertools import cycle
+from typing import Any
 
-import numpy as np
-from rclpy.qos import qos_profile_sensor_data
+from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
 
-from drivor_ros.core.geometry import planar
+from drivor_ros.benchmark import vehicle
+from drivor_ros.core.observation import CAMERAS
 from drivor_ros.core.stamps import SECOND
+from drivor_ros.inputs.channels import channels
 from drivor_ros.ros.messages import basic, sensors
 from drivor_ros.ros.session import ros_node
 from drivor_ros.ros.types import ros_type
+from drivor_ros.settings.schema import Settings
 
 NAMESPACE = "/bench"
-_SPEED = 5.0  # [m/s]
+SETTINGS = {"objects.topic": "objects"}  # the node's
+_TOPICS = {c.role: c.full_name(NAMESPACE) for c in channels(Settings().updated(SETTINGS), CAMERAS)}
+_LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+_ODOMETRY_PERIOD = SECOND // 50
 
 
-def main(role: str, seconds: float) -> None:
-    is_camera = role != "odometry"
-    period, start = SECOND // (10 if is_camera else 50), time.time_ns()
-    random = np.random.default_rng(list(role.encode()))
-    blocks = random.integers(0, 255, (9, 16, 3), np.uint8)
-    image = sensors.raw_image(ros_type, 0, role, np.kron(blocks, np.ones((120, 120, 1), np.uint8)))
-    pixels = np.frombuffer(image.data, np.uint8).reshape(1080, 1920, 3)
-    kind = type(image) if is_camera else ros_type("nav_msgs/msg/Odometry")
+def main(role: str, encoding: str, seconds: float) -> None:
     with ros_node(f"{role}_driver") as node, suppress(KeyboardInterrupt):
-        topic = f"{NAMESPACE}/camera/{role}/image" if is_camera else f"{NAMESPACE}/odom"
-        publisher = node.create_publisher(kind, topic, qos_profile_sensor_data)
-        while (now := time.time_ns()) < start + seconds * SECOND:
-            stamp = now - now % period + period  # one trigger for all the cameras
-            time.sleep((stamp - now) / SECOND)
-            if is_camera:
-                row, column = random.integers(0, 960), random.integers(0, 1800)
-                pixels[row : row + 120, column : column + 120] = random.integers(0, 255, 3)  # alive
-                message, image.header.stamp = image, basic.time(ros_type, stamp)
-            else:
-                where = planar(_SPEED * (stamp - start) / SECOND, 0, 0)
-                message = sensors.odometry(ros_type, stamp, "odom", where, [_SPEED], [])
-            heard = publisher.get_subscription_count()
-            publisher.publish(message)
-            if heard:
-                print(stamp, flush=True)
+        if role == "odometry":
+            _send_the_rest(node, seconds)
+        else:
+            _send_pictures(node, role, encoding, seconds)
+
+
+def _send_pictures(node: Node, camera: str, encoding: str, seconds: float) -> None:
+    pictures = vehicle.pictures(ros_type, camera, encoding)
+    topic = _TOPICS[camera] + ("/compressed" if encoding == "jpeg" else "")
+    publisher = node.create_publisher(type(pictures[0]), topic, qos_profile_sensor_data)
+    stamps = _ticks(vehicle.PERIOD, seconds, lag=CAMERAS.index(camera) * vehicle.CAMERA_LAG)
+    for stamp, picture in zip(stamps, cycle(pictures)):
+        picture.header.stamp = basic.time(ros_type, stamp)
+        is_heard = publisher.get_subscription_count()
+        publisher.publish(picture)
+        if is_heard:
+            print(stamp, flush=True)
+
+
+def _send_the_rest(node: Node, seconds: float) -> None:
+    publishers = {}
+
+    def send(role: str, message: Any, qos: QoSProfile = qos_profile_sensor_data) -> None:
+        if role not in publishers:
+            publishers[role] = node.create_publisher(type(message), _TOPICS[role], qos)
+        publishers[role].publish(message)
+
+    start = time.time_ns()
+    send("map", vehicle.street(ros_type), _LATCHED)
+    send(*sensors.mountings(ros_type, start, vehicle.rig()), _LATCHED)
+    infos = sensors.camera_infos(ros_type, start, vehicle.rig())
+    for stamp in _ticks(_ODOMETRY_PERIOD, seconds):
+        send("odometry", vehicle.odometry(ros_type, stamp, start))
+        if stamp % vehicle.PERIOD == 0:
+            send("objects", vehicle.objects(ros_type, stamp, start))
+            for role, info in infos:
+                send(role, info)
+
+
+def _ticks(period: int, seconds: float, lag: int = 0) -> Iterator[int]:
+    """Stamps from one trigger for all the drivers, each when it is `lag` [ns] old."""
+    end = time.time_ns() + seconds * SECOND
+    while (now := time.time_ns() - lag) < end:
+        stamp = now - now % period + period
+        time.sleep((stamp - now) / SECOND)
+        yield stamp
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], float(sys.argv[2]))
+    main(sys.argv[1], sys.argv[2], float(sys.argv[3]))

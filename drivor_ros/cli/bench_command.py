@@ -16,7 +16,8 @@ if TYPE_CHECKING:
 
 _EPILOG = """\
   frame   four 1920x1080 images to a plan, beside plain PyTorch and the hardware's limit
-  gpu     the same, also beside torch.compile, and other ways to run each stage
+  gpu     the same, also beside torch.compile, and the slower ways to run it
+  rig     four warped cameras' last message to the plan, without ROS
   inputs  decoding, warping and resizing, from 640x480 to 3840x2160
   rules   the choice with every rule, for 64 candidates and 100 objects
   node    the node over ROS, with a small network
@@ -32,6 +33,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("what", nargs="?", choices=_BENCHMARKS, default="frame")
     parser.add_argument("--frames", type=options.count, help="to time; for train, steps")
     parser.add_argument("--seconds", type=options.count, help="of node, busy (60) or soak (600)")
+    parser.add_argument(
+        "--encoding", choices=("jpeg", "raw", "bayer"), default="jpeg", help="of the node's cameras"
+    )
     parser.add_argument("--json", action="store_true")
     options.add_network(parser)
     parser.epilog, parser.formatter_class = _EPILOG, RawDescriptionHelpFormatter
@@ -75,7 +79,14 @@ def _engine(arguments: Namespace, checkpoint: str) -> "Engine":
 
 def _network(arguments: Namespace) -> list[str]:
     settings = options.settings(arguments)
-    return ["--device", settings.device, "--precision", settings.precision]
+    return [
+        "--device",
+        settings.device,
+        "--precision",
+        settings.precision,
+        "--threads",
+        str(settings.threads),
+    ]
 
 
 def _frame(arguments: Namespace, folder: Path) -> dict[str, Any]:
@@ -88,14 +99,25 @@ def _frame(arguments: Namespace, folder: Path) -> dict[str, Any]:
 def _gpu(arguments: Namespace, folder: Path) -> dict[str, Any]:
     from drivor_ros.benchmark.alternatives import measure_alternatives
     from drivor_ros.benchmark.frame import measure_frame
-    from drivor_ros.network.engine import choose_device
+    from drivor_ros.network.devices import choose_device
 
     settings = options.settings(arguments)
-    if choose_device(settings.device).type != "cuda":
-        raise EngineError("this benchmark needs a CUDA device; `drivor bench` runs on a CPU")
+    device, unused_gpu = choose_device(settings.device)
+    if device.type != "cuda":
+        why = unused_gpu or "`drivor bench` runs on a CPU"
+        raise EngineError(f"this benchmark needs a CUDA device; {why}")
     engine = _engine(arguments, _checkpoint(arguments, folder))
     result = measure_frame(engine, settings, arguments.frames, compiled=True)
     return result | {"alternatives": measure_alternatives(engine, arguments.frames or 50)}
+
+
+def _rig(arguments: Namespace, folder: Path) -> dict[str, Any]:
+    from drivor_ros.benchmark.pipeline import measure_pipeline
+
+    engine = _engine(arguments, _checkpoint(arguments, folder))
+    return measure_pipeline(
+        engine, arguments.frames or (200 if engine.device.type == "cuda" else 5)
+    )
 
 
 def _inputs(arguments: Namespace, _: Path) -> dict[str, Any]:
@@ -117,7 +139,14 @@ def _node(arguments: Namespace, folder: Path) -> dict[str, Any]:
     checkpoint = _checkpoint(arguments, folder, small=not busy)
     _engine(arguments, checkpoint)  # warms the cache
     seconds = arguments.seconds or (600 if soak else 60)
-    return measure_node(seconds, checkpoint, _network(arguments), kill_cameras=soak, patient=busy)
+    return measure_node(
+        seconds,
+        checkpoint,
+        _network(arguments),
+        arguments.encoding,
+        kill_cameras=soak,
+        patient=busy,
+    )
 
 
 def _start(arguments: Namespace, folder: Path) -> dict[str, Any]:
@@ -151,6 +180,7 @@ def _tune(arguments: Namespace, folder: Path) -> dict[str, Any]:
 _BENCHMARKS = {
     "frame": _frame,
     "gpu": _gpu,
+    "rig": _rig,
     "inputs": _inputs,
     "rules": _rules,
     **dict.fromkeys(("node", "soak", "busy"), _node),

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
+from drivor_ros.core.threads import sleep_when_idle
 from drivor_ros.errors import DrivorError, first_line
 
 # Each with the extra that installs what it needs.
@@ -31,6 +32,7 @@ _COMMANDS = {
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    sleep_when_idle()
     words = list(sys.argv[1:] if argv is None else argv)
     ours = words.index("--ros-args") if "--ros-args" in words else len(words)
     parser = argparse.ArgumentParser(

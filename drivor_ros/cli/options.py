@@ -14,6 +14,7 @@ _NETWORK_OPTIONS = {
     "style": "a driving style (default: the checkpoint's, or balanced)",
     "device": "auto, cpu, cuda or cuda:N",
     "precision": "auto, fp32, fp16 or bf16",
+    "threads": "the most cores to use (default: all)",
 }
 
 

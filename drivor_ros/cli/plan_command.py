@@ -93,7 +93,7 @@ def _print(plan: "Plan") -> None:
 def _read(folder: Path, name: str) -> "Image | None":
     import numpy as np
 
-    from drivor_ros.inputs.images import decode_file
+    from drivor_ros.inputs.images import read_file
 
     files = [
         f for f in folder.iterdir() if f.stem.lower() == name and f.suffix.lower() in _SUFFIXES
@@ -101,6 +101,6 @@ def _read(folder: Path, name: str) -> "Image | None":
     if len(files) > 1:
         raise InputError(f"{' and '.join(map(str, sorted(files)))} could each be the {name} image")
     try:
-        return decode_file(np.fromfile(files[0], np.uint8)) if files else None
+        return read_file(np.fromfile(files[0], np.uint8)).to_rgb() if files else None
     except InputError as error:
         raise InputError(f"{files[0]}: {error}") from error

@@ -36,6 +36,13 @@ class Command(StrEnum):
             raise InputError(f"{text[:40]!r} is not a command; use {', '.join(cls)}") from None
 
 
+class Encoded(NamedTuple):
+    """What the encoder has made of a frame's images."""
+
+    tokens: Floats  # (cameras x registers, width)
+    timings: Mapping[str, float]  # [s] by stage
+
+
 @dataclass(frozen=True)
 class Observation:
     """One moment, seen from the rear axle: x forward, y left."""
@@ -44,6 +51,7 @@ class Observation:
     velocity: tuple[float, float]  # [m/s]
     acceleration: tuple[float, float]  # [m/s²]
     command: Command
+    encoded: Encoded | None = None  # if the images were encoded as they were decoded
 
     def __post_init__(self) -> None:
         for name, pair in ("velocity", self.velocity), ("acceleration", self.acceleration):

@@ -228,7 +228,8 @@ class Cause(Enum):
     TOO_SLOW = (
         Severity.ERROR,
         "Plan too old",
-        "Use a GPU; play bags with `drivor replay`; or, off the road, raise `max_plan_age`.",
+        "The `network` status says what it runs on, and why a GPU is not used. Play bags with "
+        "`drivor replay`; or, off the road, raise `max_plan_age`.",
     )
     PLAN_EXPIRED = (
         Severity.ERROR,
@@ -331,10 +332,15 @@ class Cause(Enum):
         "For the simulator only",
         "Never drive a real vehicle with it: choose another `checkpoint`.",
     )
-    PRECISION_REFUSED = (
+    SLOWER_WAY = (
         Severity.WARN,
-        "Running in fp32",
-        "Plans are right, but slower. Try another `precision` or `device`.",
+        "Running a slower way",
+        "Plans are right, but take longer.",
+    )
+    GPU_UNUSED = (
+        Severity.WARN,
+        "GPU not used",
+        "The processor plans meanwhile, far more slowly. `device: cpu` accepts that.",
     )
 
     # Why the follower brakes, or cannot be engaged.

@@ -35,7 +35,9 @@ class Batches:
         """What one message brought about. A job that has its proposals skips the network."""
         self._filling.append((None, state))
         for frame in frames:
-            self._pipeline.observe(job := frame.job)
+            job = frame.job
+            is_alone = self._size == 1 and not job.proposals
+            self._pipeline.observe(job, self._engine if is_alone else None)
             if job.proposals:
                 job.release_images()
             else:

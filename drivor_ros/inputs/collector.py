@@ -83,6 +83,10 @@ class Collector:
             ended.append(self._capture(match, now) if isinstance(match, FrameSet) else match)
         return [self._explained(each) if isinstance(each, Dropped) else each for each in ended]
 
+    def likely_next(self) -> list[Stamped]:
+        """The pictures that the next capture will probably hold, as far as they have come."""
+        return self._sync.likely_next()
+
     def flush(self) -> list[Dropped]:
         """Stop waiting: end the front frames that are not complete."""
         problem = Problem(Cause.INPUT_STOPPED, "the rest of this frame's inputs never came")

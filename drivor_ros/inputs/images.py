@@ -1,4 +1,4 @@
-"""`Image` and `CompressedImage` messages to RGB."""
+"""`Image` and `CompressedImage` messages to pictures."""
 
 import io
 import re
@@ -10,41 +10,24 @@ import PIL.Image
 import simplejpeg
 from numpy.typing import NDArray
 
-from drivor_ros.core.arrays import Image
+from drivor_ros.core.jpeg import decode_jpeg
+from drivor_ros.core.picture import JPEG, Picture
 from drivor_ros.errors import InputError, first_line
 
 MAX_PIXELS = 64_000_000  # twice 8K
 
-# encoding: (channels, OpenCV's conversion)
-_INTERLEAVED = {
-    "rgb": (3, None),
-    "bgr": (3, cv2.COLOR_BGR2RGB),
-    "rgba": (4, cv2.COLOR_RGBA2RGB),
-    "bgra": (4, cv2.COLOR_BGRA2RGB),
-    "mono": (1, cv2.COLOR_GRAY2RGB),
-    "bayer_rggb": (1, cv2.COLOR_BayerRGGB2RGB),
-    "bayer_bggr": (1, cv2.COLOR_BayerBGGR2RGB),
-    "bayer_gbrg": (1, cv2.COLOR_BayerGBRG2RGB),
-    "bayer_grbg": (1, cv2.COLOR_BayerGRBG2RGB),
-}
-_PACKED_YUV = {
-    "uyvy": cv2.COLOR_YUV2RGB_UYVY,
-    "yuv422": cv2.COLOR_YUV2RGB_UYVY,
-    "yuyv": cv2.COLOR_YUV2RGB_YUYV,
-    "yuv422_yuy2": cv2.COLOR_YUV2RGB_YUYV,
-}
-_PLANAR_YUV = {"nv12": cv2.COLOR_YUV2RGB_NV12, "nv21": cv2.COLOR_YUV2RGB_NV21}
-_LAYOUT_AND_DEPTH = re.compile(f"({'|'.join(_INTERLEAVED)})(8|16)")
-# USB cameras pad their JPEG streams; the picture is whole.
-_HARMLESS_JPEG_WARNING = re.compile(r"data: \d{1,2} extraneous bytes before marker")
+_CHANNELS = {"rgb": 3, "bgr": 3, "rgba": 4, "bgra": 4}  # the other layouts have one
+_LAYOUT_AND_DEPTH = re.compile("(rgba?|bgra?|mono|bayer_(?:rggb|bggr|gbrg|grbg))(8|16)")
+_PACKED_YUV = {"uyvy": "uyvy", "yuv422": "uyvy", "yuyv": "yuyv", "yuv422_yuy2": "yuyv"}
+_PLANAR_YUV = ("nv12", "nv21")
 
 
-def decode_message(message: Any, bits: int = 16) -> Image:
+def read_message(message: Any, bits: int = 16) -> Picture:
     """`bits` of a 16-bit encoding are in use. The result may be a view of the message."""
     data = np.frombuffer(message.data, np.uint8)
     if hasattr(message, "format"):
-        return decode_file(data, message.format, bits)
-    return _decode_raw(message, data, bits)
+        return read_file(data, message.format, bits)
+    return _read_raw(message, data, bits)
 
 
 def has_lost_its_colour(description: str) -> bool:
@@ -55,14 +38,22 @@ def has_lost_its_colour(description: str) -> bool:
     )
 
 
-def decode_file(data: NDArray[np.uint8], description: str = "", bits: int = 16) -> Image:
+def read_file(data: NDArray[np.uint8], description: str = "", bits: int = 16) -> Picture:
     """A JPEG, PNG or TIFF. `description` is as image_transport's: 'rgb8; jpeg compressed bgr8'."""
     source, _, stored = description.lower().partition(";")
     if "depth" in stored or re.match(r"16uc1|32fc1", source):
         raise InputError(f"'{description}' is a depth image")
+    is_swapped = "compressed rgb" in stored  # OpenCV was handed RGB where it expects BGR
     try:
         if data[:2].tobytes() == b"\xff\xd8":
-            pixels, layout = _decode_jpeg(data)
+            height, width, colours, _ = simplejpeg.decode_jpeg_header(data, strict=False)
+            _check_size(width, height)
+            if colours == "Gray":
+                pixels, layout = decode_jpeg(data, "GRAY"), "mono"
+            elif is_swapped:
+                pixels, layout = decode_jpeg(data), "rgb"
+            else:
+                return Picture(data, JPEG, (width, height))
         else:
             pixels, layout = _decode_lossless(data)
     except (ValueError, KeyError, OSError, cv2.error, PIL.Image.DecompressionBombError) as error:
@@ -70,22 +61,9 @@ def decode_file(data: NDArray[np.uint8], description: str = "", bits: int = 16) 
     bayer = re.match("bayer_(rggb|bggr|gbrg|grbg)", source)
     if layout == "mono" and bayer and not has_lost_its_colour(description):
         layout = bayer[0]
-    elif layout in ("rgb", "bgr") and "compressed rgb" in stored:
-        layout = layout[::-1]  # OpenCV was handed RGB where it expects BGR
-    return _to_rgb(pixels, layout, bits)
-
-
-def _decode_jpeg(data: NDArray[np.uint8]) -> tuple[NDArray[Any], str]:
-    height, width, colours, _ = simplejpeg.decode_jpeg_header(data, strict=False)
-    _check_size(width, height)
-    space, layout = ("GRAY", "mono") if colours == "Gray" else ("RGB", "rgb")
-    # Strictly: OpenCV and Pillow fill in the missing part of a torn frame with grey.
-    try:
-        return simplejpeg.decode_jpeg(data, space), layout
-    except ValueError as error:
-        if not _HARMLESS_JPEG_WARNING.search(str(error)):
-            raise
-        return simplejpeg.decode_jpeg(data, space, strict=False), layout
+    elif layout != "mono" and is_swapped:
+        layout = "bgr" if layout == "rgb" else "rgb"
+    return Picture.of(_in_8_bits(pixels, bits), layout)
 
 
 def _decode_lossless(data: NDArray[np.uint8]) -> tuple[NDArray[Any], str]:
@@ -99,7 +77,7 @@ def _decode_lossless(data: NDArray[np.uint8]) -> tuple[NDArray[Any], str]:
     return pixels, "mono" if pixels.ndim == 2 else "bgr"
 
 
-def _decode_raw(message: Any, data: NDArray[np.uint8], bits: int) -> Image:
+def _read_raw(message: Any, data: NDArray[np.uint8], bits: int) -> Picture:
     encoding, width, height = message.encoding.lower(), message.width, message.height
     _check_size(width, height)
 
@@ -112,13 +90,13 @@ def _decode_raw(message: Any, data: NDArray[np.uint8], bits: int) -> Image:
 
     if match := _LAYOUT_AND_DEPTH.fullmatch(encoding):
         sample = np.dtype(f"{'>' if message.is_bigendian else '<'}u{int(match[2]) // 8}")
-        samples = rows(height, width * _INTERLEAVED[match[1]][0] * sample.itemsize).view(sample)
-        return _to_rgb(samples.reshape(height, width, -1), match[1], bits)
+        samples = rows(height, width * _CHANNELS.get(match[1], 1) * sample.itemsize).view(sample)
+        return Picture.of(_in_8_bits(samples.reshape(height, width, -1), bits), match[1])
     if encoding in _PACKED_YUV and width % 2 == 0:
-        return _convert(rows(height, 2 * width).reshape(height, width, 2), _PACKED_YUV[encoding])
+        return Picture.of(rows(height, 2 * width).reshape(height, width, 2), _PACKED_YUV[encoding])
     if encoding in _PLANAR_YUV and width % 2 == height % 2 == 0:
-        return _convert(rows(height * 3 // 2, width), _PLANAR_YUV[encoding])
-    if encoding in _PACKED_YUV | _PLANAR_YUV:
+        return Picture(rows(height * 3 // 2, width)[..., None], encoding, (width, height))
+    if encoding in (*_PACKED_YUV, *_PLANAR_YUV):
         raise InputError(f"{encoding} cannot have the odd size {width}x{height}")
     if encoding in ("16uc1", "32fc1"):
         raise InputError(f"{message.encoding} is a depth image")
@@ -128,21 +106,16 @@ def _decode_raw(message: Any, data: NDArray[np.uint8], bits: int) -> Image:
     )
 
 
-def _to_rgb(samples: NDArray[Any], layout: str, bits: int) -> Image:
-    if samples.dtype.itemsize == 2:
-        peak = int(samples.max())
-        if not 1 << (bits - 4) <= peak < 1 << bits:
-            raise InputError(
-                f"its brightest value is {peak}, which does not fit {bits} bits; "
-                "set the camera's `bits` to the sensor's depth"
-            )
-        samples = (samples >> (bits - 8)).astype(np.uint8)
-    conversion = _INTERLEAVED[layout][1]
-    return samples if conversion is None else _convert(samples, conversion)
-
-
-def _convert(samples: NDArray[np.uint8], conversion: int) -> Image:
-    return np.asarray(cv2.cvtColor(samples, conversion), np.uint8)
+def _in_8_bits(samples: NDArray[Any], bits: int) -> NDArray[np.uint8]:
+    if samples.dtype.itemsize == 1:
+        return samples
+    peak = int(samples.max())
+    if not 1 << (bits - 4) <= peak < 1 << bits:
+        raise InputError(
+            f"its brightest value is {peak}, which does not fit {bits} bits; "
+            "set the camera's `bits` to the sensor's depth"
+        )
+    return (samples >> (bits - 8)).astype(np.uint8)
 
 
 def _check_size(width: int, height: int) -> None:

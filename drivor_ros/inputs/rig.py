@@ -7,9 +7,9 @@ import numpy as np
 from drivor_ros.core.arrays import Floats
 from drivor_ros.core.camera import Camera, Lens
 from drivor_ros.core.problems import Cause, Problem
+from drivor_ros.core.warp import Warp, largest_ray_angle
 from drivor_ros.inputs.calibration import Calibration
 from drivor_ros.inputs.checks.lens import lens_problem
-from drivor_ros.inputs.warp import Warp, largest_ray_angle
 from drivor_ros.settings.schema import Settings
 
 _MAX_OFFSET = 0.75  # [m] from the training camera, before a warning

@@ -64,10 +64,12 @@ class Synchroniser:
         self._tolerance = tolerance
         self._patience = patience
         self._pending: deque[Stamped] = deque()
+        self._front_stamps: deque[int] = deque(maxlen=2)
 
     def add(self, frame: Stamped) -> None:
         if frame.stream == FRONT:
             self._pending.append(frame)
+            self._front_stamps.append(frame.stamp)
         else:
             self._others[frame.stream].add(frame, self._patience + self._tolerance)
 
@@ -101,6 +103,22 @@ class Synchroniser:
             for camera in self._others.values():
                 camera.forget_before(front.stamp - self._tolerance)
         return ended
+
+    def likely_next(self) -> list[Stamped]:
+        """The frames that the next set will probably hold, as far as they have come."""
+        if self._pending:
+            likely = [self._pending[0]]
+            stamp = self._pending[0].stamp
+        elif len(self._front_stamps) == 2:
+            before, last = self._front_stamps
+            likely, stamp = [], last + (last - before)
+        else:
+            return []
+        for camera in self._others.values():
+            frame = camera.nearest(stamp, self._tolerance)
+            if frame and abs(frame.stamp - stamp) <= self._tolerance:
+                likely.append(frame)
+        return likely
 
     def abandon(self, problem: Problem) -> list[Dropped]:
         """End the frames that still wait."""

@@ -13,7 +13,7 @@ from drivor_ros.core.files import atomic_write, sha256_of
 from drivor_ros.core.observation import Observation, Proposals
 from drivor_ros.core.run_folder import claim_folder, lock_folder
 from drivor_ros.errors import DrivorError, EngineError, InputError
-from drivor_ros.inputs.images import decode_file
+from drivor_ros.inputs.images import read_file
 from drivor_ros.navsim.split import Question
 from drivor_ros.navsim.submission import Poses, Team, write_submission
 from drivor_ros.network.catalogue import RELEASES, locate
@@ -78,7 +78,7 @@ def _observe(question: Question) -> Observation:
     images = {}
     for name, file in question.images.items():
         try:
-            images[name] = decode_file(np.fromfile(file, np.uint8))
+            images[name] = read_file(np.fromfile(file, np.uint8)).to_rgb()
         except InputError as error:
             raise InputError(f"{file}: {error}") from error
     vx, vy, ax, ay = question.motion

@@ -70,12 +70,13 @@ class Encoder(nn.Module):
             for block in self.vit.blocks:
                 block.attn.qkv = LoraQkv(block.attn.qkv, architecture.lora_rank)
         self.neck = nn.Linear(architecture.encoder_width, architecture.decoder_width)
+        self.run_block = run_block  # a back end may put a compiled one here
 
     def forward(self, images: Tensor, registers: Tensor) -> Tensor:
         """RGB levels (B, H, W, 3) and each image's registers (B, R, D) to tokens (B, R, D')."""
         tokens = self._before_last_block(images, registers)
         # Only the registers are read afterwards, so only they need queries and an MLP.
-        tokens = _run_block(self.vit.blocks[-1], tokens, slice(registers.shape[1]))
+        tokens = self.run_block(self.vit.blocks[-1], tokens, slice(registers.shape[1]))
         return self.neck(self.vit.norm(tokens))
 
     def attention(self, images: Tensor, registers: Tensor) -> Tensor:
@@ -93,7 +94,7 @@ class Encoder(nn.Module):
         patches = self.vit.patch_embed(self.normalise(images).permute(0, 3, 1, 2))
         tokens = torch.cat([registers, self.vit._pos_embed(patches)], dim=1)  # (B, N, D)
         for block in self.vit.blocks[:-1]:
-            tokens = _run_block(block, tokens, slice(None))
+            tokens = self.run_block(block, tokens, slice(None))
         return tokens
 
 
@@ -112,7 +113,7 @@ def _attend(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
     return scaled_dot_product_attention(query, key, value)
 
 
-def _run_block(block: Any, tokens: Tensor, kept: slice) -> Tensor:
+def run_block(block: Any, tokens: Tensor, kept: slice) -> Tensor:
     """One of timm's blocks, evaluated for the `kept` tokens only."""
     query, key, value = _project(block, tokens)
     attended = _attend(query[:, :, kept], key, value)

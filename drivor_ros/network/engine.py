@@ -2,74 +2,76 @@
 
 import json
 import logging
-import re
-import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from functools import cached_property, lru_cache
 from importlib import import_module
+from pathlib import Path
 from types import ModuleType
 
 import torch
 
 from drivor_ros.core.arrays import Floats, Image
 from drivor_ros.core.observation import Observation, Proposals
+from drivor_ros.core.picture import Picture
 from drivor_ros.core.problems import Cause, Problem
-from drivor_ros.errors import EngineError
+from drivor_ros.core.threads import camera_pool, usable_cores
+from drivor_ros.core.view import View
+from drivor_ros.core.warp import Warp
+from drivor_ros.errors import EngineError, first_line
 from drivor_ros.network.backends import cache
 from drivor_ros.network.backends.eager import EagerEncoder, eager_backend
-from drivor_ros.network.backends.staged import BatchBackend, PendingBatch
+from drivor_ros.network.backends.staged import PendingBatch, StagedBackend
+from drivor_ros.network.backends.way import Way
 from drivor_ros.network.checkpoint import Checkpoint, load_checkpoint
-from drivor_ros.network.parity import ALLOWED_IN_16_BITS, Deviation, probe
+from drivor_ros.network.devices import choose_device
+from drivor_ros.network.parity import ALLOWED_IN_16_BITS, ALLOWED_IN_FP32, Deviation, probe
 from drivor_ros.settings.schema import Settings
 
 _log = logging.getLogger(__name__)
 
 
 class Engine:
-    """A `Backend` for a checkpoint, on the best that the device has. Calls take turns."""
+    """A `Backend` for a checkpoint, run the fastest way that the device gets right."""
 
-    def __init__(self, checkpoint: Checkpoint, device: str = "auto", precision: str = "auto"):
+    def __init__(
+        self,
+        checkpoint: Checkpoint,
+        device: str = "auto",
+        precision: str = "auto",
+        threads: int = 0,
+    ) -> None:
         self.checkpoint = checkpoint
-        self.device = choose_device(device)
-        self.warning = ""  # why the fastest precision is not in use
-        self.batch_size = 4 if self.device.type == "cuda" else 1  # frames, where they can wait
-        self._lock = threading.Lock()
+        self.device, unused_gpu = choose_device(device)
+        self.cores = usable_cores(threads)
+        if threads:
+            torch.set_num_threads(self.cores)
+        self.batch_size = 1  # frames, where they can wait
         self._platform = platform(self.device)
         self.hardware: str = self._platform.describe(self.device)
-        native = self._platform.precisions(self.device)
-        if precision not in ("auto", *native):
-            raise EngineError(
-                f"{self.hardware} cannot run {precision} natively; "
-                f"set precision to auto, {' or '.join(native)}"
-            )
-        if precision == "auto" and checkpoint.info.simulator_only:
-            precision = "fp32"  # it is small, and then drives alike on every machine
-        self.precision = native[0] if precision == "auto" else precision
-        try:
-            self._backend = self._build(self.precision)
-        except EngineError as error:
-            if precision != "auto":
-                raise
-            self.warning, self.precision = str(error), "fp32"
-            _log.warning("%s; running in fp32", error)
-            self._backend = self._build(self.precision)
+        self._shortcomings: list[Problem] = []
+        if unused_gpu:
+            self._warn(Cause.GPU_UNUSED, unused_gpu)
+        self.way, self._backend = self._first_that_works(self._ways(precision))
+        self.precision = self.way.precision
+        for warning in self._backend.warnings:
+            self._warn(Cause.SLOWER_WAY, warning)
 
     @property
     def warnings(self) -> list[Problem]:
-        refused = [Problem(Cause.PRECISION_REFUSED, self.warning)] if self.warning else []
-        return [*refused, *self.checkpoint.info.warnings]
+        return [*self._shortcomings, *self.checkpoint.info.warnings]
 
     def __str__(self) -> str:
-        return f"{self._platform.NAME} {self.precision} on {self.hardware}"
+        return f"{self._platform.NAME} {self.way} on {self.hardware}"
+
+    def look(self, camera: str, picture: Picture, warp: Warp | None) -> View:
+        return self._backend.look(camera, picture, warp)
 
     def propose(self, observation: Observation) -> Proposals:
-        with self._lock:
-            return self._backend.propose(observation)
+        return self._backend.propose(observation, camera_pool(self.cores))
 
     def start_batch(self, observations: Sequence[Observation]) -> PendingBatch:
-        with self._lock:
-            return self._backend.start_batch(observations)
+        return self._backend.start_batch(observations)
 
     def score(self, scene_tokens: Floats, ego: Floats, candidates: Floats) -> Floats:
         return self._backend.score(scene_tokens, ego, candidates)
@@ -84,34 +86,70 @@ class Engine:
         precision = self.precision if self.device.type == "cuda" else "fp32"
         return EagerEncoder(self.checkpoint.network, self.device, precision)
 
-    def _build(self, precision: str) -> BatchBackend:
-        conditions = self.hardware, self._platform.versions(), torch.__version__, precision
-        stem = cache.entry(self.checkpoint.sha256, *conditions)
-        backend: BatchBackend = self._platform.build(
-            self.checkpoint.network, self.device, precision, stem.with_suffix(".compiled")
-        )
-        if precision == "fp32":
-            return backend
-        if (verdict := cache.recall(stem.with_suffix(".verdict"))) is None:
-            _log.info("checking %s against fp32, once for this checkpoint and machine", precision)
-            verdict = json.dumps(asdict(self._compare_with_fp32(backend))).encode()
-            cache.remember(stem.with_suffix(".verdict"), verdict)
-        deviation = Deviation(**json.loads(verdict))
-        if not deviation.within(ALLOWED_IN_16_BITS):
+    def _ways(self, precision: str) -> list[Way]:
+        native = self._platform.precisions(self.device)
+        if precision not in ("auto", *native):
             raise EngineError(
-                f"{precision} differs from fp32 by {deviation}, beyond {ALLOWED_IN_16_BITS}"
+                f"{self.hardware} cannot run {precision} natively; "
+                f"set precision to auto, {' or '.join(native)}"
             )
+        if precision != "auto":
+            return self._platform.ways(precision)
+        # The simulator's is small, and in fp32 drives alike on every machine.
+        if self.checkpoint.info.simulator_only or native[0] == "fp32":
+            return self._platform.ways("fp32")
+        return self._platform.ways(native[0]) + self._platform.ways("fp32")
+
+    def _first_that_works(self, ways: list[Way]) -> tuple[Way, StagedBackend]:
+        for way, following in zip(ways, [*ways[1:], None], strict=True):
+            try:
+                return way, self._build(way)
+            except EngineError as error:
+                fault = str(error)
+            except Exception as error:  # a compiler, cuDNN or a driver can raise anything
+                fault = f"{way} fails: {first_line(error)}"
+            if following:
+                self._warn(Cause.SLOWER_WAY, f"{fault}; going on in {following}")
+        raise EngineError(f"on {self.hardware}, {fault}")
+
+    def _build(self, way: Way) -> StagedBackend:
+        conditions = self.hardware, self._platform.versions(), torch.__version__, str(way)
+        stem = cache.entry(self.checkpoint.sha256, *conditions)
+        backend: StagedBackend = self._platform.build(
+            self.checkpoint.network, self.device, way, stem.with_suffix(".compiled"), self.cores
+        )
+        if way.is_plain:
+            return backend
+        if self._platform.IS_SLOW_TO_CHECK:
+            deviation = self._compare_once(backend, way, stem.with_suffix(".verdict"))
+        else:
+            deviation = self._compare_with_fp32(backend)
+        allowed = ALLOWED_IN_FP32 if way.precision == "fp32" else ALLOWED_IN_16_BITS
+        if not deviation.within(allowed):
+            raise EngineError(f"{way} differs from fp32 by {deviation}, beyond {allowed}")
         return backend
 
-    def _compare_with_fp32(self, backend: BatchBackend) -> Deviation:
+    def _compare_once(self, backend: StagedBackend, way: Way, file: Path) -> Deviation:
+        if (verdict := cache.recall(file)) is None:
+            _log.info("checking %s against fp32, once for this checkpoint and machine", way)
+            verdict = json.dumps(asdict(self._compare_with_fp32(backend))).encode()
+            cache.remember(file, verdict)
+        return Deviation(**json.loads(verdict))
+
+    def _compare_with_fp32(self, backend: StagedBackend) -> Deviation:
         network = self.checkpoint.network
         scene = probe(network.architecture.cameras, network.architecture.image_size)
         reference = eager_backend(network, self.device, "fp32").propose(scene)
-        return Deviation.between(backend.propose(scene), reference)
+        return Deviation.between(backend.propose(scene, camera_pool(self.cores)), reference)
+
+    def _warn(self, cause: Cause, detail: str) -> None:
+        self._shortcomings.append(problem := Problem(cause, detail))
+        _log.warning("%s", problem)
 
 
 def load_engine(settings: Settings) -> Engine:
-    return Engine(load_checkpoint(settings.checkpoint), settings.device, settings.precision)
+    checkpoint = load_checkpoint(settings.checkpoint)
+    return Engine(checkpoint, settings.device, settings.precision, settings.threads)
 
 
 shared_engine = lru_cache(maxsize=1)(load_engine)  # for a process that runs many jobs
@@ -120,16 +158,3 @@ shared_engine = lru_cache(maxsize=1)(load_engine)  # for a process that runs man
 def platform(device: torch.device) -> ModuleType:
     """`backends.cpu` or `backends.cuda`: a machine needs only its own one's libraries."""
     return import_module(f"drivor_ros.network.backends.{device.type}")
-
-
-def choose_device(name: str) -> torch.device:
-    if name == "auto":
-        name = "cuda" if torch.cuda.is_available() else "cpu"
-    if not re.fullmatch(r"cpu|cuda(:\d{1,2})?", name):
-        raise EngineError(f"device must be auto, cpu, cuda or cuda:N, not {name!r}")
-    if name == "cpu":
-        return torch.device("cpu")
-    index = int(name.partition(":")[2] or 0)
-    if index >= (count := torch.cuda.device_count()):
-        raise EngineError(f"device {name} was asked for, but torch sees {count} CUDA device(s)")
-    return torch.device("cuda", index)

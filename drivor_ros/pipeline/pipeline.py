@@ -1,7 +1,7 @@
 """The one place where the stages are wired. A front end only says when each of them runs.
 
 For each message: `receive`, then `review`. For each job: `observe` and `infer`, which may run on
-one other thread, then `finish`.
+one other thread, then `finish`. While no job is under way, `look_ahead` saves time.
 """
 
 from typing import Any
@@ -10,6 +10,7 @@ from drivor_ros.core.observation import Proposals
 from drivor_ros.core.problems import Cause, Problem, Refusal, combined
 from drivor_ros.core.stamps import SECOND
 from drivor_ros.core.stopwatch import timed
+from drivor_ros.core.view import DECODE
 from drivor_ros.inputs.capture import Capture, InputState
 from drivor_ros.inputs.collector import Collector, Outcome
 from drivor_ros.inputs.observer import Observer
@@ -61,16 +62,24 @@ class Pipeline:
         """Also to be called as time passes without a message."""
         return self.supervisor.review(state)
 
-    def observe(self, job: Job) -> None:
-        """Decodes, checks and warps the images."""
+    def look_ahead(self, backend: Backend) -> None:
+        """Starts on the pictures that have come for the next frame. It changes no result."""
+        for frame in self.collector.likely_next():
+            self.observer.start_on(frame.stream, frame.payload, frame.stamp, backend.look)
+
+    def observe(self, job: Job, backend: Backend | None = None) -> None:
+        """Decodes, warps and checks the images. A `backend` does that its own way, and encodes."""
         if job.problem or job.capture is None:
             return
+        look = backend.look if backend else None
         try:
-            with timed(job.timings, "decode"):
-                job.observation, job.picture_warnings = self.observer.observe(job.capture)
+            with timed(job.timings, DECODE):
+                job.observation, job.picture_warnings = self.observer.observe(job.capture, look)
         except Refusal as refusal:
             job.problem = refusal.problem
             return
+        if encoded := job.observation.encoded:
+            job.timings[DECODE] -= sum(encoded.timings.values())
         job.warnings += job.picture_warnings
 
     def infer(self, job: Job, backend: Backend, proposals: Proposals | None = None) -> None:

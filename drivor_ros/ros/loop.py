@@ -105,6 +105,8 @@ class PlanningLoop:
         jobs = self._pipeline.receive(role, message, now, age)
         self._publish(self._pipeline.review(self._pipeline.state(now)))
         self._dispatch(jobs)
+        if self._worker.is_idle:
+            self._pipeline.look_ahead(self._engine)
 
     def _dispatch(self, jobs: list[Job]) -> None:
         complete = []
@@ -124,7 +126,7 @@ class PlanningLoop:
 
     def _infer(self, queued: _Queued) -> None:
         try:
-            self._pipeline.observe(queued.job)
+            self._pipeline.observe(queued.job, self._engine)
             self._pipeline.infer(queued.job, self._engine)
         except Exception as error:  # whatever the device throws, the node must say so and go on
             queued.job.problem = Problem(Cause.INFERENCE_FAILED, first_line(error))

@@ -8,7 +8,7 @@ import numpy as np
 from drivor_ros.core.arrays import Floats, Image
 from drivor_ros.core.camera import Camera
 from drivor_ros.core.observation import SUB_SCORES
-from drivor_ros.inputs.warp import halve
+from drivor_ros.core.warp import halve
 from drivor_ros.planning.plan import Plan
 
 CHOICE_COLOUR = (0, 200, 255)

@@ -28,6 +28,12 @@ class Worker(Generic[Item]):
         return replaced
 
     @property
+    def is_idle(self) -> bool:
+        """It stays so until the next `submit`."""
+        with self._changed:
+            return not self._waiting and self._busy_since is None
+
+    @property
     def busy_for(self) -> float:
         """[s] on a steady clock; 0 when idle."""
         since = self._busy_since

@@ -11,7 +11,7 @@ from drivor_ros.bags.types import bag_type
 from drivor_ros.bags.writer import DEFAULT_TOPICS, write_bag
 from drivor_ros.core.arrays import Image
 from drivor_ros.inputs.channels import COMPRESSED_TYPE, RAW_TYPE
-from drivor_ros.inputs.images import decode_message
+from drivor_ros.inputs.images import read_message
 from drivor_ros.pipeline.results import Decision, Publication
 from drivor_ros.pipeline.status import why_slowed
 from drivor_ros.ros.messages.markers import cleared_markers, markers_message
@@ -105,7 +105,7 @@ class BlackBox:
 
 def _as_png(raw: Any) -> Any:
     """Smaller, and unlike JPEG it gives the network the very same pixels."""
-    _, png = cv2.imencode(".png", cv2.cvtColor(decode_message(raw), cv2.COLOR_RGB2BGR))
+    _, png = cv2.imencode(".png", cv2.cvtColor(read_message(raw).to_rgb(), cv2.COLOR_RGB2BGR))
     return bag_type(COMPRESSED_TYPE)(header=raw.header, format="png", data=png.tobytes())
 
 

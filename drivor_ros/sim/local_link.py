@@ -78,7 +78,7 @@ class LocalLink:
             jobs, state = self.pipeline.receive(role, message, now), self.pipeline.state(now)
             changes = [self.pipeline.review(state)]
             for job in jobs:
-                self.pipeline.observe(job)
+                self.pipeline.observe(job, self._engine)
                 self.pipeline.infer(job, self._engine)
                 job.release_images()
                 self._running.append(job)

@@ -9,7 +9,7 @@ import numpy as np
 from drivor_ros.core.arrays import Floats, Image
 from drivor_ros.core.camera import Camera, Lens
 from drivor_ros.core.geometry import planar, transform
-from drivor_ros.inputs.warp import Warp
+from drivor_ros.core.warp import Warp
 from drivor_ros.sim.figures import road_users
 from drivor_ros.sim.ground import Ground
 from drivor_ros.sim.raster import FAR, HAZE, Faces, draw_faces

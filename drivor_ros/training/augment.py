@@ -8,7 +8,7 @@ from torch import Tensor
 from drivor_ros.core.arrays import Floats
 from drivor_ros.core.geometry import to_parent
 from drivor_ros.core.observation import POSE_COUNT, POSE_INTERVAL
-from drivor_ros.inputs.warp import FILL
+from drivor_ros.core.warp import FILL
 
 _ACCELERATIONS = (-2.0, 2.0)  # [m/s²] that a variant adds
 _MIDDLES = (np.arange(POSE_COUNT) + 0.5) * POSE_INTERVAL  # [s] of the steps

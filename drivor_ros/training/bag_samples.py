@@ -17,7 +17,15 @@ from drivor_ros.pipeline.results import Job
 from drivor_ros.settings.schema import CHOICE_SETTINGS, Settings
 from drivor_ros.training.samples import Sample, SampleWriter, cached_samples, network_inputs
 
-_WITHOUT_EFFECT = {"checkpoint", "device", "precision", "speed_limit", "follower", *CHOICE_SETTINGS}
+_WITHOUT_EFFECT = {
+    "checkpoint",
+    "device",
+    "precision",
+    "threads",
+    "speed_limit",
+    "follower",
+    *CHOICE_SETTINGS,
+}
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,8 @@ from drivor_ros.core.parallel import map_jobs
 from drivor_ros.core.run_folder import lock_folder
 from drivor_ros.errors import BagError, SettingsError
 from drivor_ros.network.checkpoint import save_checkpoint
-from drivor_ros.network.engine import choose_device, platform
+from drivor_ros.network.devices import choose_device
+from drivor_ros.network.engine import platform
 from drivor_ros.network.info import CheckpointInfo
 from drivor_ros.settings.schema import Settings
 from drivor_ros.training.bag_samples import BagSamples
@@ -175,7 +176,9 @@ def _split(drives: list[Drive], recipe: Recipe, start: Start) -> tuple[Samples, 
 def _trainer(
     out: Path, settings: Settings, machines: Machines, steps: int, *, validates: bool
 ) -> Trainer:
-    device = choose_device(settings.device)
+    device, unused_gpu = choose_device(settings.device)
+    if unused_gpu:
+        _log.warning("training on the processor, since %s", unused_gpu)
     precision = settings.precision
     if precision == "auto":
         precision = platform(device).precisions(device)[0]

@@ -10,11 +10,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from drivor_ros.errors import InputError
-from drivor_ros.inputs.images import decode_message
+from drivor_ros.inputs.images import read_message
 from support.drives import IMAGES
 
 H, W = 8, 12
 Y, U, V = 81, 90, 240  # red
+
+
+def decode_message(message, bits=16):
+    return read_message(message, bits).to_rgb()
 
 
 def raw(encoding, rows, width=W, height=H, padding=0, big=False):

@@ -9,10 +9,10 @@ from drivor_ros.core.camera import NUPLAN_RIG, Lens, optical_rotation, read_rig
 from drivor_ros.core.observation import CAMERAS
 from drivor_ros.core.problems import Cause, Refusal
 from drivor_ros.core.stamps import nanoseconds
+from drivor_ros.core.warp import FILL, Warp
 from drivor_ros.inputs.channels import channels
 from drivor_ros.inputs.collector import Collector
 from drivor_ros.inputs.observer import Observer
-from drivor_ros.inputs.warp import FILL, Warp
 from drivor_ros.network.parity import probe
 from drivor_ros.ros.messages import sensors
 from drivor_ros.settings.schema import Settings

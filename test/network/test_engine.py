@@ -75,9 +75,9 @@ def wrong_16_bits(monkeypatch, tmp_path):
     """The processor gains a bf16 whose results are wrong."""
     from drivor_ros.network.backends import cpu
 
-    def build(network, device, precision, _):
-        encoder = EagerEncoder(network, device, precision)
-        if precision == "bf16":
+    def build(network, device, way, *_):
+        encoder = EagerEncoder(network, device, way.precision)
+        if way.precision == "bf16":
             encoder.module.neck.weight *= 1.1
         return StagedBackend(network, encoder, device)
 
@@ -89,10 +89,44 @@ def wrong_16_bits(monkeypatch, tmp_path):
 def test_a_wrong_16_bit_engine_is_caught_and_the_verdict_kept(wrong_16_bits, tiny, monkeypatch):
     engine = Engine(load_checkpoint(tiny), "cpu")
     assert engine.precision == "fp32"
-    assert "bf16 differs from fp32" in engine.warning
+    assert "bf16 differs from fp32" in str(engine.warnings[0])
     monkeypatch.delattr(Engine, "_compare_with_fp32")
     with pytest.raises(EngineError, match="differs from fp32"):
         Engine(load_checkpoint(tiny), "cpu", "bf16")
+
+
+@pytest.mark.parametrize("fault", ["raises", "is wrong", "is NaN"])
+@pytest.mark.parametrize(
+    ("is_faulty", "settled", "steps"),
+    [
+        (lambda way: way.compiled, "fp16 with CUDA graphs, cuDNN attention", 1),
+        (lambda way: way.cudnn_attention, "fp16 with CUDA graphs", 2),
+        (lambda way: way.graphs, "fp16", 3),
+        (lambda way: way.precision == "fp16", "fp32 with CUDA graphs", 4),
+        (lambda way: not way.is_plain, "fp32", 5),
+    ],
+)
+def test_a_gpus_ways_are_stepped_down_with_a_warning_each(
+    tiny, monkeypatch, is_faulty, settled, steps, fault
+):
+    from drivor_ros.network.backends import cpu, cuda
+
+    def build(network, device, way, *_):
+        encoder = EagerEncoder(network, device, way.precision)
+        if is_faulty(way):
+            if fault == "raises":
+                raise RuntimeError("injected")
+            encoder.module.neck.weight *= 1.1 if fault == "is wrong" else np.nan
+        return StagedBackend(network, encoder, device)
+
+    monkeypatch.setattr(cpu, "precisions", lambda _: ["fp16", "fp32"])
+    monkeypatch.setattr(cpu, "ways", cuda.ways)
+    monkeypatch.setattr(cpu, "IS_SLOW_TO_CHECK", cuda.IS_SLOW_TO_CHECK)
+    monkeypatch.setattr(cpu, "build", build)
+    engine = Engine(load_checkpoint(tiny), "cpu")
+    assert (str(engine.way), len(engine.warnings)) == (settled, steps)
+    assert ("injected" if fault == "raises" else "differs from fp32") in engine.warnings[0].detail
+    assert engine.warnings[-1].detail.endswith(f"going on in {settled}")
 
 
 @pytest.mark.parametrize("device", ["gpu", "cuda:77"])
@@ -107,16 +141,3 @@ def test_openvinos_telemetry_is_its_stub():
         "assert t.tm.__name__.endswith('telemetry_stub'), t.tm"
     )
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
-
-
-@needs_gpu
-def test_cuda_graphs_follow_changing_images_and_sizes(tiny):
-    checkpoint = load_checkpoint(tiny)
-    engine = Engine(checkpoint, precision="fp32")
-    assert engine.device.type == "cuda"
-    eager = eager_backend(checkpoint.network, engine.device, "fp32")
-    scenes = [probe(CAMERAS, size, seed) for seed, size in enumerate([(640, 480), (112, 56)] * 3)]
-    results = [engine.propose(scene) for scene in scenes]  # none may share another's memory
-    for scene, found in zip(scenes, results, strict=True):
-        expected = eager.propose(scene)
-        assert Deviation.between(found, expected).within(Deviation(1e-3, 1e-3, 1e-3))

@@ -30,7 +30,7 @@ def engine(request, standin):
 
 def test_every_case_is_within_tolerance(engine):
     assert CASES
-    assert not engine.warning
+    assert not engine.warnings
     for case in CASES:
         observation, expected = load_case(case)
         deviation = Deviation.between(engine.propose(observation), expected)

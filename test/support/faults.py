@@ -12,7 +12,7 @@ from drivor_ros.bags.types import bag_type
 from drivor_ros.bags.writer import DEFAULT_TOPICS
 from drivor_ros.core.observation import CAMERAS
 from drivor_ros.core.stamps import SECOND, stamp_of
-from drivor_ros.inputs.images import decode_message
+from drivor_ros.inputs.images import read_message
 from drivor_ros.ros.messages import sensors
 
 START = 1000  # [s] of a simulated drive
@@ -56,7 +56,9 @@ def messages(events, role):
 def pictures_of(events):
     """By camera and time."""
     return {
-        name: {seconds(message): decode_message(message) for message in messages(events, name)}
+        name: {
+            seconds(message): read_message(message).to_rgb() for message in messages(events, name)
+        }
         for name in CAMERAS
     }
 

@@ -36,6 +36,11 @@ def blank_problem(glances: Mapping[str, Glance]) -> Problem | None:
     return None
 
 
+def is_judged_by_its_grain(glance: Glance) -> bool:
+    """Then its samples must be single pixels: a mean of several hides a sensor's noise."""
+    return glance.contrast < _LEAST_CONTRAST or _is_noise(glance)
+
+
 def _fault_of_any_camera(glance: Glance, is_daylight: bool) -> str:
     samples = glance.samples
     green = cv2.countNonZero(cv2.inRange(samples, *_DECODER_GREEN))

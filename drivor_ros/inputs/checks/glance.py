@@ -8,7 +8,6 @@ import numpy as np
 
 from drivor_ros.core.arrays import Floats, Image
 
-_SAMPLES = (160, 96)  # [px] single pixels, spread over the picture
 _CELLS = (40, 24)  # each the mean of 16 samples, which evens out a sensor's noise
 _OUTLIERS = 0.02  # of the cells at either end: a lamp, or a clock that the driver draws in
 _LEAST_DETAIL = 2.0  # [levels]
@@ -27,8 +26,7 @@ class Glance:
     detail: Floats | None
 
     @classmethod
-    def of(cls, image: Image, stamp: int) -> Self:
-        samples = np.asarray(cv2.resize(image, _SAMPLES, interpolation=cv2.INTER_NEAREST), np.uint8)
+    def of(cls, samples: Image, stamp: int) -> Self:
         grey = cv2.cvtColor(samples, cv2.COLOR_RGB2GRAY).astype(np.float32)
         cells = np.asarray(cv2.resize(grey, _CELLS, interpolation=cv2.INTER_AREA), np.float32)
         levels, outliers = np.sort(cells, axis=None), int(_OUTLIERS * cells.size)

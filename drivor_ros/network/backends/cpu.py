@@ -1,19 +1,23 @@
-"""The encoder on OpenVINO, whose fused attention uses a processor's bf16 instructions."""
+"""The network on OpenVINO, whose fused attention uses a processor's bf16 instructions."""
 
 import io
+import math
 import sys
-from collections.abc import Sequence
+import threading
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
+from drivor_ros.core.arrays import Floats
+from drivor_ros.core.observation import EGO_SIZE
 from drivor_ros.network.backends.cache import recall, remember
 from drivor_ros.network.backends.fold import fold
-from drivor_ros.network.backends.staged import BatchBackend, StagedBackend
+from drivor_ros.network.backends.staged import StagedBackend
+from drivor_ros.network.backends.way import Way
 from drivor_ros.network.model import Network
 
 # Importing OpenVINO sends a usage event, unless its telemetry package cannot be imported.
@@ -21,6 +25,7 @@ sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
 import openvino as ov  # noqa: E402
 
 NAME = "OpenVINO"
+IS_SLOW_TO_CHECK = True
 _CORE = ov.Core()
 _TYPE_NAMES = {"fp32": "f32", "fp16": "f16", "bf16": "bf16"}
 
@@ -40,46 +45,88 @@ def precisions(device: torch.device) -> list[str]:
     return [name for name in ("bf16", "fp32", "fp16") if name.upper() in native]
 
 
-def build(network: Network, device: torch.device, precision: str, compiled: Path) -> BatchBackend:
-    return StagedBackend(network, OpenVinoEncoder(network, precision, compiled), device)
+def ways(precision: str) -> list[Way]:
+    return [Way(precision)]
+
+
+def build(
+    network: Network, device: torch.device, way: Way, compiled_file: Path, cores: int
+) -> StagedBackend:
+    return OpenVinoBackend(network, way.precision, compiled_file, cores)
+
+
+def compile_module(module: nn.Module, example: tuple[Tensor, ...], options: dict[str, Any]) -> Any:
+    program = torch.export.export(module, example)
+    graph = ov.convert_model(program, input=[list(tensor.shape) for tensor in example])
+    return _CORE.compile_model(graph, "CPU", options)
+
+
+def options_for(precision: str, cores: int, streams: int) -> dict[str, Any]:
+    return {
+        "INFERENCE_PRECISION_HINT": _TYPE_NAMES[precision],
+        "NUM_STREAMS": streams,
+        "INFERENCE_NUM_THREADS": cores,
+        "ENABLE_CPU_PINNING": False,  # the cores are shared with the rest of a vehicle's stack
+    }
+
+
+class OpenVinoBackend(StagedBackend):
+    def __init__(self, network: Network, precision: str, compiled_file: Path, cores: int) -> None:
+        encoder = OpenVinoEncoder(network, precision, compiled_file, cores)
+        super().__init__(network, encoder, torch.device("cpu"))
+        sizes = network.architecture
+        scene = torch.zeros(1, len(sizes.cameras) * sizes.scene_registers, sizes.decoder_width)
+        example, file = (scene, torch.zeros(1, EGO_SIZE)), compiled_file.with_suffix(".decoder")
+        model = _load(lambda: network.decoder, example, file, options_for("fp32", cores, 1))
+        self._decoding = _Request(model)
+
+    def decode(self, scene_tokens: Floats, ego: Floats) -> tuple[Floats, Floats]:
+        candidates, logits = self._decoding.run(scene_tokens, ego)
+        return candidates, logits
 
 
 class OpenVinoEncoder:
-    def __init__(self, network: Network, precision: str, compiled_file: Path) -> None:
-        self._registers = network.registers.detach().transpose(0, 1)  # (cameras, 1, R, D)
-        cores = torch.get_num_threads()
-        options = {
-            "INFERENCE_PRECISION_HINT": _TYPE_NAMES[precision],
-            # Cameras side by side need fewer barriers between threads than one camera on all cores.
-            "NUM_STREAMS": int(np.gcd(cores, len(self._registers))),
-            "INFERENCE_NUM_THREADS": cores,
-            "ENABLE_CPU_PINNING": False,  # the cores are shared with the rest of a vehicle's stack
-        }
-        model = self._load(network, compiled_file, options)
-        self._outputs: dict[int, Tensor] = {}
-        self._queue = ov.AsyncInferQueue(model)
-        self._queue.set_callback(self._keep)
-
-    def encode(self, images: Sequence[Tensor]) -> Tensor:
-        for index, image in enumerate(images):
-            registers = self._registers[index % len(self._registers)]
-            self._queue.start_async([image[None].numpy(), registers.numpy()], index)
-        self._queue.wait_all()
-        return torch.cat([self._outputs.pop(index) for index in range(len(images))])
-
-    def _keep(self, request: Any, index: int) -> None:
-        self._outputs[index] = torch.tensor(request.get_output_tensor().data[0])
-
-    def _load(self, network: Network, compiled_file: Path, options: dict[str, Any]) -> Any:
-        if (compiled := recall(compiled_file)) is not None:
-            with suppress(RuntimeError):  # refused, so it is compiled again
-                return _CORE.import_model(compiled, "CPU", options)
+    def __init__(self, network: Network, precision: str, compiled_file: Path, cores: int) -> None:
+        self._registers = network.registers.detach()[0]  # (cameras, R, D)
         width, height = network.architecture.image_size
-        example = torch.zeros(1, height, width, 3, dtype=torch.uint8), self._registers[0]
-        program = torch.export.export(fold(network.encoder), example)
-        graph = ov.convert_model(program, input=[list(tensor.shape) for tensor in example])
-        model = _CORE.compile_model(graph, "CPU", options)
-        exported = io.BytesIO()
-        model.export_model(exported)
-        remember(compiled_file, exported.getvalue())
-        return model
+        example = torch.zeros(1, height, width, 3, dtype=torch.uint8), self._registers[:1]
+        # Cameras side by side need fewer barriers between threads than one camera on all cores.
+        options = options_for(precision, cores, math.gcd(cores, len(self._registers)))
+        model = _load(lambda: fold(network.encoder), example, compiled_file, options)
+        self._requests = [_Request(model) for _ in self._registers]
+
+    def encode_camera(self, index: int, image: Tensor) -> Tensor:
+        [tokens] = self._requests[index].run(image.numpy(), self._registers[index].numpy())
+        return torch.from_numpy(tokens)
+
+    def encode_together(self, images: Sequence[Tensor]) -> Tensor:
+        cameras = len(self._registers)
+        return torch.cat([self.encode_camera(k % cameras, image) for k, image in enumerate(images)])
+
+
+class _Request:
+    """A model's working memory. Threads take turns with it."""
+
+    def __init__(self, model: Any) -> None:
+        self._request, self._lock = model.create_infer_request(), threading.Lock()
+
+    def run(self, *inputs: Any) -> list[Floats]:
+        """Neither inputs nor outputs have the batch's axis."""
+        with self._lock:
+            outputs = self._request.infer([array[None] for array in inputs])
+        return [output[0] for output in outputs.values()]
+
+
+def _load(
+    module: Callable[[], nn.Module],
+    example: tuple[Tensor, ...],
+    compiled_file: Path,
+    options: dict[str, Any],
+) -> Any:
+    if (compiled := recall(compiled_file)) is not None:
+        with suppress(RuntimeError):  # refused, so it is compiled again
+            return _CORE.import_model(compiled, "CPU", options)
+    model, exported = compile_module(module(), example, options), io.BytesIO()
+    model.export_model(exported)
+    remember(compiled_file, exported.getvalue())
+    return model

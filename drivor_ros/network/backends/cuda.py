@@ -1,32 +1,32 @@
-"""The torch back end on a GPU: each camera on its own stream, the network as CUDA graphs."""
+"""The back end on a GPU: each camera from its message to its tokens on a stream of its own."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from functools import partial
-from itertools import pairwise
+from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.attention import SDPBackend, sdpa_kernel
 
-from drivor_ros.core.arrays import Floats, Image
-from drivor_ros.core.observation import EGO_SIZE, Command, Observation, Proposals
+from drivor_ros.core.arrays import Floats
+from drivor_ros.core.jpeg import check_jpeg
+from drivor_ros.core.observation import EGO_SIZE, Observation
+from drivor_ros.core.picture import JPEG, Picture
+from drivor_ros.core.stopwatch import timed
+from drivor_ros.core.view import DECODE, View
+from drivor_ros.core.warp import Warp
+from drivor_ros.network.backends import cache, device_jpeg
+from drivor_ros.network.backends.develop import Developer
 from drivor_ros.network.backends.eager import EagerEncoder
-from drivor_ros.network.backends.resize import as_tensor, resize_in_float
-from drivor_ros.network.backends.staged import BatchBackend, PendingBatch, StagedBackend
+from drivor_ros.network.backends.graph import Graph, fetch, kernels_of
+from drivor_ros.network.backends.resize import resize_in_float
+from drivor_ros.network.backends.staged import PendingBatch, StagedBackend
+from drivor_ros.network.backends.way import Way
 from drivor_ros.network.model import Network
 
-NAME = "CUDA graphs"
-_FASTEST_ATTENTION_FIRST = [
-    SDPBackend.CUDNN_ATTENTION,
-    SDPBackend.FLASH_ATTENTION,
-    SDPBackend.EFFICIENT_ATTENTION,
-    SDPBackend.MATH,
-]
-_WARM_UP_SHAPE = (1080, 1920, 3)
+NAME = "CUDA"
+IS_SLOW_TO_CHECK = False
 
 
 def describe(device: torch.device) -> str:
@@ -43,101 +43,101 @@ def precisions(device: torch.device) -> list[str]:
     return ["fp16", "bf16", "fp32"] if has_bf16 else ["fp16", "fp32"]
 
 
-def build(network: Network, device: torch.device, precision: str, compiled: Path) -> BatchBackend:
-    with torch.cuda.device(device):
-        return CudaBackend(network, device, precision)
+def ways(precision: str) -> list[Way]:
+    if precision == "fp32":  # cuDNN has no such attention, and there are no casts to compile away
+        return [Way(precision, graphs=True), Way(precision)]
+    return [
+        Way(precision, graphs=True, cudnn_attention=True, compiled=True),
+        Way(precision, graphs=True, cudnn_attention=True),
+        Way(precision, graphs=True),
+        Way(precision),
+    ]
 
 
-@contextmanager
-def _kernels(attention: list[SDPBackend] = _FASTEST_ATTENTION_FIRST) -> Iterator[None]:
-    with (
-        sdpa_kernel(attention, set_priority=True),
-        torch.backends.cudnn.flags(enabled=True, allow_tf32=False),
-    ):
-        yield
+def build(
+    network: Network, device: torch.device, way: Way, compiled_file: Path, cores: int
+) -> StagedBackend:
+    kernels = cache.recall(compiled_file) if way.compiled else None
+    if kernels:
+        torch.compiler.load_cache_artifacts(kernels)
+    with torch.cuda.device(device), torch.no_grad():
+        backend = CudaBackend(network, device, way, cores)
+    if way.compiled and not kernels and (saved := torch.compiler.save_cache_artifacts()):
+        cache.remember(compiled_file, saved[0])
+    return backend
 
 
-class Graph:
-    """`function`, recorded once. It must read only tensors that stay where they are."""
-
+class _Camera:
     def __init__(
-        self, function: Callable[[], Any], attention: list[SDPBackend] = _FASTEST_ATTENTION_FIRST
+        self, encoder: EagerEncoder, index: int, image: Tensor, device: torch.device, way: Way
     ) -> None:
-        self._function = function  # keeps its inputs alive, which the graph itself does not
-        # Its own stream has its own cuBLAS workspace, so that graphs may run side by side.
-        self.stream = torch.cuda.Stream()
-        self._graph = torch.cuda.CUDAGraph()
-        torch.cuda.synchronize()
-        with _kernels(attention), torch.cuda.stream(self.stream):
-            function()  # libraries choose their kernels on a first call, which cannot be recorded
-            with torch.cuda.graph(
-                self._graph, stream=self.stream, capture_error_mode="thread_local"
-            ):
-                self.output = function()
-
-    def replay(self) -> None:
-        self._graph.replay()
+        self.image = image  # the encoder's input
+        self.developer = Developer(device)
+        self.encoder = Graph(lambda: [encoder.encode_camera(index, image)], way)
 
 
-class CudaBackend:
-    @torch.no_grad()
-    def __init__(self, network: Network, device: torch.device, precision: str) -> None:
-        self._device, self._architecture = device, network.architecture
-        encoder = EagerEncoder(network, device, precision)
-        self._staged = StagedBackend(network, encoder, device)  # for batches and the scorer
-        cameras, (width, height) = self._architecture.cameras, self._architecture.image_size
-        self._pinned = [torch.empty(0) for _ in cameras]
-        self._resized = torch.zeros(
-            len(cameras), height, width, 3, dtype=torch.uint8, device=device
-        )
-        self._ego = torch.zeros(1, EGO_SIZE, device=device)
-        self._encoders = [
-            Graph(partial(encoder.encode_camera, index, image))
-            for index, image in enumerate(self._resized)
-        ]
-        self._decoder = Graph(self._decode)
-        black = {name: np.zeros(_WARM_UP_SHAPE, np.uint8) for name in cameras}
-        for _ in range(2):
-            self.propose(Observation(black, (0.0, 0.0), (0.0, 0.0), Command.STRAIGHT))
+class CudaBackend(StagedBackend):
+    def __init__(self, network: Network, device: torch.device, way: Way, cores: int) -> None:
+        super().__init__(network, EagerEncoder(network, device, way.precision), device)
+        self._way, architecture = way, network.architecture
+        encoder = EagerEncoder(network, device, way.precision, compiled=way.compiled)
+        width, height = architecture.image_size
+        self._cameras = {}
+        for index, name in enumerate(architecture.cameras):
+            image = torch.zeros(height, width, 3, dtype=torch.uint8, device=device)
+            self._cameras[name] = _Camera(encoder, index, image, device, way)
 
-    @torch.no_grad()
-    def propose(self, observation: Observation) -> Proposals:
-        images = observation.images_of(self._architecture.cameras)
-        decoder = self._decoder
-        events = [torch.cuda.Event(enable_timing=True) for _ in range(4)]
-        events[0].record(decoder.stream)
-        # The GPU encodes one camera while the CPU stages the next.
-        for index, (image, encoder) in enumerate(zip(images, self._encoders, strict=True)):
-            with torch.cuda.stream(encoder.stream):
-                uploaded = self._upload(index, image)
-                self._resized[index].copy_(resize_in_float(uploaded, self._architecture.image_size))
-                events[1].record()
-                encoder.replay()
-        with torch.cuda.stream(decoder.stream):
-            self._ego.copy_(torch.from_numpy(observation.ego_vector()))
-            for encoder in self._encoders:
-                decoder.stream.wait_stream(encoder.stream)
-            events[2].record()
-            decoder.replay()
-            events[3].record()
-            outputs = [tensor.cpu().numpy() for tensor in decoder.output]
-        seconds = (start.elapsed_time(end) / 1000 for start, end in pairwise(events))
-        timings = dict(zip(("resize", "encoder", "decoder"), seconds, strict=True))
-        return Proposals(outputs[0], outputs[1], outputs[2], timings)
+        tokens = len(architecture.cameras) * architecture.scene_registers
+        scene = torch.zeros(1, tokens, architecture.decoder_width, device=device)
+        ego, decoder = torch.zeros(1, EGO_SIZE, device=device), self._decoder
+        self._scene, self._ego = scene, ego
+        self._decoder_graph = Graph(lambda: decoder(scene, ego), way)
+
+        self._jpeg_checks = ThreadPoolExecutor(min(cores, len(self._cameras)), "jpeg check")
+        if fault := device_jpeg.fault_of_decoding_on(device):
+            self.warnings.append(f"the processor decodes JPEG, since the GPU cannot: {fault}")
+        self._decodes_jpeg = not fault
+        self._warm_up()
+
+    def look(self, camera: str, picture: Picture, warp: Warp | None) -> View:
+        own, timings = self._cameras[camera], {DECODE: 0.0}
+        with own.encoder.turn():
+            with timed(timings, DECODE):
+                rgb, check = self._to_rgb(picture, own.developer)
+                size = self._architecture.image_size
+                own.image.copy_(
+                    own.developer.warp(rgb, warp) if warp else resize_in_float(rgb, size)
+                )
+            with timed(timings, "encoder"):
+                [tokens] = own.encoder.start()
+                image, samples, found = fetch(own.image, own.developer.samples_of(rgb), tokens)
+        if check:
+            with timed(timings, DECODE):
+                check.result()
+        return View(image, samples, timings, found)
+
+    def decode(self, scene_tokens: Floats, ego: Floats) -> tuple[Floats, Floats]:
+        with self._decoder_graph.turn():
+            self._scene.copy_(torch.from_numpy(scene_tokens), non_blocking=True)
+            self._ego.copy_(torch.from_numpy(ego), non_blocking=True)
+            candidates, logits = fetch(*self._decoder_graph.start())
+        return candidates[0].copy(), logits[0].copy()  # pinned memory is not for keeping
 
     def start_batch(self, observations: Sequence[Observation]) -> PendingBatch:
-        with _kernels():
-            return self._staged.start_batch(observations)
+        with kernels_of(self._way):
+            return super().start_batch(observations)
 
-    def score(self, scene_tokens: Floats, ego: Floats, candidates: Floats) -> Floats:
-        return self._staged.score(scene_tokens, ego, candidates)
+    def _to_rgb(self, picture: Picture, developer: Developer) -> tuple[Tensor, Future[None] | None]:
+        """With a check that the processor makes meanwhile, and whose result must be asked for."""
+        if picture.layout != JPEG:
+            return developer.to_rgb(picture), None
+        if self._decodes_jpeg:
+            check = self._jpeg_checks.submit(check_jpeg, picture.data)
+            with suppress(RuntimeError):  # the processor then decodes it, or says what is wrong
+                return device_jpeg.decode_on(self._device, picture.data), check
+        return developer.to_rgb(Picture.of(picture.to_rgb())), None
 
-    def _upload(self, index: int, image: Image) -> Tensor:
-        if self._pinned[index].shape != image.shape:
-            self._pinned[index] = torch.empty(image.shape, dtype=torch.uint8, pin_memory=True)
-        return self._pinned[index].copy_(as_tensor(image)).to(self._device, non_blocking=True)
-
-    def _decode(self) -> tuple[Tensor, Tensor, Tensor]:
-        scene = torch.cat([encoder.output for encoder in self._encoders])
-        candidates, logits = self._staged.decoder(scene[None], self._ego)
-        return candidates[0], logits[0], scene
+    def _warm_up(self) -> None:
+        black = Picture.of(np.zeros((1080, 1920, 3), np.uint8))
+        for name in self._cameras:
+            self.look(name, black, None)

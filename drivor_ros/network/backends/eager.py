@@ -1,6 +1,7 @@
 """The folded encoder in plain torch: the reference for the fast ones, and a part of CUDA's."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -9,24 +10,24 @@ from drivor_ros.core.arrays import Floats, Image
 from drivor_ros.network.backends.fold import fold
 from drivor_ros.network.backends.resize import resize_on
 from drivor_ros.network.backends.staged import StagedBackend
+from drivor_ros.network.encoder import run_block
 from drivor_ros.network.model import Network
 
 DTYPES = {"fp32": torch.float32, "fp16": torch.float16, "bf16": torch.bfloat16}
 
 
 class EagerEncoder:
-    def __init__(self, network: Network, device: torch.device, precision: str) -> None:
+    def __init__(
+        self, network: Network, device: torch.device, precision: str, *, compiled: bool = False
+    ) -> None:
         self._device = device
         self._precision = precision
         self._image_size = network.architecture.image_size
         self._registers = network.registers.detach()[0].to(device)  # (cameras, R, D)
         self.module = fold(network.encoder).to(device, DTYPES[precision])
-
-    def encode(self, images: Sequence[Tensor]) -> Tensor:
-        """One frame goes camera by camera, which keeps the working set small."""
-        if len(images) == len(self._registers):
-            return torch.cat([self.encode_camera(k, image) for k, image in enumerate(images)])
-        return self.encode_together(images)
+        if compiled:  # one block, not twelve, is traced at each start
+            options: dict[str, Any] = {"compile_threads": 1}
+            self.module.run_block = torch.compile(run_block, dynamic=False, options=options)
 
     def encode_together(self, images: Sequence[Tensor]) -> Tensor:
         registers = self._registers.repeat(len(images) // len(self._registers), 1, 1)

@@ -24,6 +24,11 @@ def halve(image: Image) -> Image:
     return np.asarray(cv2.resize(image[: 2 * height, : 2 * width], (width, height)), np.uint8)
 
 
+def _gaussian(deviation: float) -> Floats:
+    length = 2 * math.ceil(1.6 * deviation) + 1
+    return np.asarray(cv2.getGaussianKernel(length, deviation), np.float32).ravel()
+
+
 def _grid(size: tuple[int, int], step: float) -> Floats:
     """Pixels (rows, columns, 2) from corner to corner."""
     axes = (np.linspace(0, side - 1, int(side / step) + 2) for side in size)
@@ -55,26 +60,28 @@ class Warp:
         density = density[np.isfinite(density).all(axis=1)]
         shrink = np.median(density, axis=0) if len(density) else np.ones(2)
         # Against aliasing: halving, which is OpenCV's fast case, and a blur for what is left.
-        self._halvings = int(np.log2(max(shrink.min() / _SPARE, 1)))
-        scale = 2**self._halvings
+        self.halvings = int(np.log2(max(shrink.min() / _SPARE, 1)))
+        scale = 2**self.halvings
         shrunk, left = np.array(lens.size) // scale, shrink / scale
-        self._blur = np.where(left > 1.2, _BLUR * left, 0.01).tolist() if left.max() > 1.2 else None
+        self.blur: list[Floats] = []  # a kernel along the rows and one down the columns, if any
+        if left.max() > 1.2:
+            self.blur = [_gaussian(_BLUR * each if each > 1.2 else 0.01) for each in left]
         source = (source + 0.5) / scale - 0.5
         factors = np.divide(size[::-1], source.shape[:2])
         x, y = (zoom(source[..., k].astype(np.float32), factors, order=1) for k in (0, 1))
         inside = (x >= -0.5) & (x <= shrunk[0] - 0.5) & (y >= -0.5) & (y <= shrunk[1] - 0.5)
         # Edge pixels are pulled inwards, so that they do not blend with the fill.
-        self._maps = [
+        self.maps = [
             np.where(inside, np.clip(axis, 0, side - 1), -10).astype(np.float32)
             for axis, side in zip((x, y), shrunk, strict=True)
         ]
 
-    def __call__(self, image: Image) -> Image:
-        for _ in range(self._halvings):
+    def __call__(self, image: Image, halved: int = 0) -> Image:
+        """`halved` is how many of its halvings the image has already had."""
+        for _ in range(self.halvings - halved):
             image = halve(image)
-        if self._blur:
-            across, down = self._blur
-            reach = [2 * math.ceil(1.6 * sigma) + 1 for sigma in self._blur]
-            image = np.asarray(cv2.GaussianBlur(image, reach, across, sigmaY=down), np.uint8)
-        x, y = self._maps
+        if self.blur:
+            across, down = self.blur
+            image = np.asarray(cv2.sepFilter2D(image, -1, across, down), np.uint8)
+        x, y = self.maps
         return np.asarray(cv2.remap(image, x, y, cv2.INTER_LINEAR, borderValue=FILL), np.uint8)

@@ -1,0 +1,92 @@
+"""The GPU's decoding and warp, in torch, against OpenCV's. Without a GPU they run on the CPU."""
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from torch._subclasses.fake_tensor import FakeTensorMode
+
+from drivor_ros.core.camera import NUPLAN_RIG, Lens, optical_rotation
+from drivor_ros.core.picture import LAYOUTS, Picture
+from drivor_ros.core.view import samples_of
+from drivor_ros.core.warp import FILL, Warp
+from drivor_ros.network.architecture import Architecture
+from drivor_ros.network.backends.develop import Developer
+from drivor_ros.network.backends.eager import EagerEncoder
+from drivor_ros.network.backends.resize import resize_in_float
+from drivor_ros.network.model import Network
+from drivor_ros.network.parity import probe
+from support.networks import TINY
+
+DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+CHANNELS = {"rgb": 3, "bgr": 3, "rgba": 4, "bgra": 4, "uyvy": 2, "yuyv": 2}
+
+
+def noise(layout, width, height, seed=0):
+    rows = height * 3 // 2 if layout.startswith("nv") else height
+    shape = rows, width, CHANNELS.get(layout, 1)
+    data = np.random.default_rng(seed).integers(0, 256, shape, np.uint8)
+    return Picture(data, layout, (width, height))
+
+
+def warp_from(size, target_size, roll=3):
+    lens = Lens(size=size, focal=(0.7 * size[0],) * 2, centre=(size[0] / 2, size[1] / 2))
+    return Warp(lens, optical_rotation(roll, 2, 9), NUPLAN_RIG["front"], target_size)
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@settings(max_examples=10)
+@given(st.integers(2, 40), st.integers(2, 40), st.booleans())
+def test_every_layout_gives_opencvs_colours(layout, half_width, half_height, is_odd):
+    more = 1 if is_odd and layout not in ("uyvy", "yuyv", "nv12", "nv21") else 0
+    picture = noise(layout, 2 * half_width + more, 2 * half_height + more)
+    found = Developer(DEVICE).to_rgb(picture).cpu().numpy()
+    assert np.abs(found - picture.to_rgb().astype(int)).max() <= 1
+
+
+def test_one_developer_follows_changing_sizes_and_warps():
+    developer = Developer(DEVICE)
+    for size in (320, 240), (1000, 600), (1921, 1081), (1921, 1081), (320, 240):
+        image, warp = probe(("front",), size).images["front"], warp_from(size, (280, 168))
+        on_device, expected = developer.to_rgb(Picture.of(image)), warp(image)
+        difference = np.abs(developer.warp(on_device, warp).cpu().numpy() - expected.astype(int))
+        assert (expected == FILL).all(axis=-1).any()
+        assert difference.max() <= 4  # OpenCV places a pixel to a 32nd, and rounds each step
+        assert difference.mean() < 0.4
+        assert (developer.samples_of(on_device).cpu().numpy() == samples_of(image)).all()
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_nothing_stays_behind_on_the_processor(layout):
+    """Fake tensors refuse to mix devices, as real ones do."""
+    picture, warp, gpu = (
+        noise(layout, 640, 360),
+        warp_from((640, 360), (112, 56)),
+        torch.device("cuda:0"),
+    )
+    assert warp.halvings
+    assert warp.blur
+    # cuDNN's warp has no fake form.
+    with FakeTensorMode(allow_non_fake_inputs=True), torch.backends.cudnn.flags(enabled=False):
+        developer = Developer(gpu)
+        rgb = developer.to_rgb(picture)
+        found = (
+            developer.warp(rgb, warp),
+            resize_in_float(rgb, (112, 56)),
+            developer.samples_of(rgb),
+        )
+    shapes = [(56, 112, 3), (56, 112, 3), (96, 160, 3)]
+    assert [(t.device, t.dtype, t.shape) for t in found] == [(gpu, torch.uint8, s) for s in shapes]
+
+
+@pytest.mark.parametrize("precision", ["fp32", "fp16"])
+def test_nor_does_any_part_of_the_network(precision):
+    gpu = torch.device("cuda:0")
+    with FakeTensorMode(allow_non_fake_inputs=True), torch.no_grad():
+        network = Network(Architecture(**TINY)).eval().requires_grad_(False)
+        encoder = EagerEncoder(network, gpu, precision)
+        image = torch.zeros(56, 112, 3, dtype=torch.uint8, device=gpu)
+        scene = torch.cat([encoder.encode_camera(index, image) for index in range(4)])
+        found = network.decoder.to(gpu)(scene[None], torch.zeros(1, 11, device=gpu))
+    assert [(t.device, t.shape) for t in found] == [(gpu, (1, 64, 8, 3)), (gpu, (1, 64, 6))]
