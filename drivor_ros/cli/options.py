@@ -5,6 +5,8 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from drivor_ros.core.threads import limit_threads
+
 if TYPE_CHECKING:
     from drivor_ros.settings.schema import Settings
     from drivor_ros.settings.sources import Source
@@ -76,4 +78,6 @@ def sources(arguments: Namespace) -> list["Source"]:
 def settings(arguments: Namespace) -> "Settings":
     from drivor_ros.pipeline.configuration import resolve_settings
 
-    return resolve_settings(sources(arguments))
+    resolved = resolve_settings(sources(arguments))
+    limit_threads(resolved.threads)
+    return resolved

@@ -4,6 +4,7 @@ import json
 from argparse import SUPPRESS, ArgumentParser, Namespace
 
 from drivor_ros.cli import options
+from drivor_ros.core.threads import limit_threads
 from drivor_ros.errors import SettingsError, describe_fault
 
 
@@ -41,6 +42,7 @@ def run(arguments: Namespace) -> None:
             settings = resolve_settings([*sources, {"checkpoint": recipe.start}])
         else:
             settings = make_settings(sources)
+        limit_threads(settings.threads)
         if arguments.architecture and recipe.start != "scratch":
             raise SettingsError("--architecture needs --start scratch")
 

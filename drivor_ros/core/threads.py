@@ -9,10 +9,10 @@ _CAMERAS = 4
 
 
 def usable_cores(threads: int = 0) -> int:
-    """`threads` is the setting. At 0 the environment's `OMP_NUM_THREADS` stands in for it."""
-    cores, named = len(os.sched_getaffinity(0)), os.environ.get("OMP_NUM_THREADS", "")
-    wanted = threads or (int(named) if named.isdecimal() else 0)
-    return min(wanted or cores, cores)
+    """No more than the setting `threads`, nor than `OMP_NUM_THREADS`, where they are given."""
+    named = os.environ.get("OMP_NUM_THREADS", "")
+    limits = len(os.sched_getaffinity(0)), threads, int(named) if named.isdecimal() else 0
+    return min(limit for limit in limits if limit)
 
 
 @cache
@@ -28,6 +28,12 @@ def sleep_when_idle() -> None:
     """
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # our matrices there are all small
+
+
+def limit_threads(threads: int) -> None:
+    """For a process of our own: this also bounds how many worker processes it starts."""
+    if threads:
+        os.environ["OMP_NUM_THREADS"] = str(usable_cores(threads))
 
 
 def use_one_thread() -> None:

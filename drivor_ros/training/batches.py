@@ -20,6 +20,7 @@ class Batch:
         self.ego: Tensor = torch.from_numpy(np.stack([sample.ego for sample in samples]))
         self.futures = np.stack([sample.future for sample in samples])
         self.teachers = [sample.teachers for sample in samples if sample.teachers]
+        self.answers = [sample.answer for sample in samples if sample.answer]
         self.scenes = [sample.scene for sample in samples]
 
     def to(self, device: torch.device, **_: Any) -> "Batch":

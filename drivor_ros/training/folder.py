@@ -52,4 +52,5 @@ def claim_training_folder(
 
 def _that_shape_the_weights(settings: Settings) -> dict[str, Any]:
     values = settings.flat().items()
-    return {name: v for name, v in values if name != "checkpoint" and not is_choice_setting(name)}
+    others = "checkpoint", "threads"
+    return {name: v for name, v in values if name not in others and not is_choice_setting(name)}

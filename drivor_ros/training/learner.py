@@ -2,7 +2,6 @@
 
 import copy
 import math
-import os
 import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
@@ -16,6 +15,7 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils.data import DataLoader
 
 from drivor_ros.core.observation import POSE_COUNT
+from drivor_ros.core.threads import usable_cores
 from drivor_ros.errors import DrivorError
 from drivor_ros.evaluation.scoring.pdms import pdms
 from drivor_ros.network.model import Network
@@ -113,14 +113,16 @@ class Learner(LightningModule):
     def training_step(self, batch: Batch) -> Tensor:
         seeds = np.random.SeedSequence((self._recipe.seed, self.global_step, self.global_rank))
         torch.manual_seed(int(seeds.generate_state(1)[0]))  # so that a resumed run draws the same
-        herded = self._recipe.herding * self.trainer.max_steps
-        named, _ = self.compute_losses(
-            batch, max(1 - self.global_step / herded, 0) ** 2 if herded else 0
-        )
+        named = self.training_losses(batch)
         self.log_dict(
             {f"loss/{n}": v for n, v in named.items()}, prog_bar=True, batch_size=len(batch.ego)
         )
-        return named["trajectory"] + named["scorer"]
+        return torch.stack(list(named.values())).sum()
+
+    def training_losses(self, batch: Batch) -> dict[str, Tensor]:
+        herded = self._recipe.herding * self.trainer.max_steps
+        herding = max(1 - self.global_step / herded, 0) ** 2 if herded else 0
+        return self.compute_losses(batch, herding)[0]
 
     def validation_step(self, batch: Batch) -> None:
         named, found = self.compute_losses(batch)
@@ -158,7 +160,8 @@ class Learner(LightningModule):
         ranks = self.global_rank, self.trainer.world_size
         steps = Steps(self._training_samples, self._recipe.batch_size, self._recipe.seed, *ranks)
         # On a CPU, the network itself has a use for every core.
-        workers = 0 if self.device.type == "cpu" else min(len(os.sched_getaffinity(0)) // 2, 8)
+        cores = usable_cores(self._settings.threads)
+        workers = 0 if self.device.type == "cpu" else min(cores // 2, 8)
         return DataLoader(steps, None, sampler=_RemainingSteps(self), num_workers=workers)
 
     def val_dataloader(self) -> "_Validation":

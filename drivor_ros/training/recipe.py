@@ -48,6 +48,9 @@ class Recipe(Section):
         "warped", "`warped` to the starting checkpoint's views, or the `bags`' own cameras"
     )
     cameras: str = setting("", "Those to keep, such as `front,left,right`; by default all")
+    image_size: str = setting(
+        "", "Such as `574x336`: makes a faster student of the starting checkpoint, which sees that"
+    )
     seed: int = setting(0, "Of all that is random", bounds=(0, 2**31))
 
     @property

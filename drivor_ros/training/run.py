@@ -21,6 +21,7 @@ from drivor_ros.bags.finding import BagLocation, find_bags
 from drivor_ros.core.observation import POSE_COUNT
 from drivor_ros.core.parallel import map_jobs
 from drivor_ros.core.run_folder import lock_folder
+from drivor_ros.core.threads import usable_cores
 from drivor_ros.errors import BagError, SettingsError
 from drivor_ros.network.checkpoint import save_checkpoint
 from drivor_ros.network.devices import choose_device
@@ -31,11 +32,13 @@ from drivor_ros.training.bag_samples import BagSamples
 from drivor_ros.training.batches import Samples
 from drivor_ros.training.conditioning import condition, merge_conditioning
 from drivor_ros.training.folder import STATE, claim_training_folder
+from drivor_ros.training.inputs import InputMaker
 from drivor_ros.training.learner import Learner
 from drivor_ros.training.recipe import Recipe
 from drivor_ros.training.rig import training_rig
 from drivor_ros.training.samples import Drive
 from drivor_ros.training.starts import Start, starting_point
+from drivor_ros.training.student import StudentLearner, describe_agreement
 
 _log = logging.getLogger(__name__)
 _PRECISIONS: dict[str, Any] = {"fp32": "32-true", "fp16": "16-mixed", "bf16": "bf16-mixed"}
@@ -87,11 +90,16 @@ def _train(
     sizes: dict[str, Any],
 ) -> dict[str, float]:
     torch.manual_seed(recipe.seed)
+    if settings.threads:
+        torch.set_num_threads(usable_cores(settings.threads))
     start = starting_point(recipe, sizes)
     info, files = _samples_of(bags, recipe, settings, start)
     samples = _split([Drive(file) for file in files], recipe, start)
+    is_student = bool(recipe.image_size)
+    if is_student and not len(samples[1]):
+        raise BagError("a student is judged on held-out drives: give two or more, and --validation")
     # Fine-tuning through LoRA stays as published.
-    if not start.trained or not start.network.architecture.lora_rank:
+    if not is_student and (not start.trained or not start.network.architecture.lora_rank):
         some = [samples[0][number] for number in samples[0].spread(_STATISTICS_SAMPLES)]
         futures = np.array([sample.future[:POSE_COUNT] for sample in some])
         condition(
@@ -103,12 +111,13 @@ def _train(
 
     steps = math.ceil(recipe.epochs * len(samples[0]) / (recipe.batch_size * machines.ranks))
     trainer = _trainer(out, settings, machines, steps, validates=len(samples[1]) > 0)
-    learner = Learner(
+    learner_class = StudentLearner if is_student else Learner
+    learner = learner_class(
         start.network,
         recipe,
         settings,
         samples,
-        hold_unlabelled=start.trained,
+        hold_unlabelled=start.trained and not is_student,
         compiles=machines.compiles,
     )
     state = out / STATE
@@ -123,6 +132,8 @@ def _train(
     after = {
         n: float(value) for n, value in trainer.callback_metrics.items() if not n.startswith("lr-")
     }
+    if is_student:
+        _log.info("%s", describe_agreement(before, after))
     for name, better in ("validation/pdms", 1), ("validation/ade", -1):
         if name in before and name in after:
             _log.info("%s was %.3f at the start, and is %.3f", name, before[name], after[name])
@@ -136,14 +147,19 @@ def _samples_of(
     bags: Sequence[BagLocation], recipe: Recipe, settings: Settings, start: Start
 ) -> tuple[CheckpointInfo, list[Path]]:
     """With the record of the new checkpoint, which has their cameras."""
+    teacher = settings.updated({"checkpoint": recipe.start}) if recipe.image_size else None
     if bags:
         warp = start.trained and recipe.rig == "warped"
         info = start.info.changed(rig=training_rig(bags[0], settings, start.info, warp=warp))
-        return info, map_jobs(BagSamples(settings, info, recipe.rate).file_of, bags, "bag")
+        samples = BagSamples(settings, inputs := InputMaker(info, teacher), recipe.rate)
+        return info, map_jobs(samples.file_of, bags, "bag", inputs.workers)
 
-    from drivor_ros.training.town_samples import town_samples  # it needs the `sim` extra
+    # These need the `sim` extra.
+    from drivor_ros.sim.sensors import default_rig
+    from drivor_ros.training.town_samples import town_samples
 
-    return town_samples(recipe, settings, start.info)
+    info = start.info.changed(rig=default_rig())
+    return info, town_samples(recipe, settings, InputMaker(info, teacher))
 
 
 def _split(drives: list[Drive], recipe: Recipe, start: Start) -> tuple[Samples, Samples]:

@@ -13,14 +13,10 @@ import simplejpeg
 
 from drivor_ros.core.arrays import Floats, Image
 from drivor_ros.core.files import atomic_write, cache_dir, source_digest
-from drivor_ros.core.observation import Observation
+from drivor_ros.core.observation import Proposals
 from drivor_ros.core.teachers import Teachers
-from drivor_ros.network.backends.resize import as_tensor, resize
-from drivor_ros.network.info import CheckpointInfo
-from drivor_ros.ros.messages.sensors import encode_jpeg
 from drivor_ros.world.scene import Scene
 
-_QUALITY = 98  # without chroma subsampling: about a grey level of error, at a tenth of the size
 _ENDING = struct.Struct("<QQ")  # of a file: where its index starts, and its own size
 
 
@@ -30,16 +26,10 @@ class Sample(NamedTuple):
     future: Floats  # (10, 3); the last two poses may be NaN
     scene: Scene
     teachers: Teachers | None = None  # one for each candidate
+    answer: Proposals | None = None  # for a student, its teacher's
 
     def images(self) -> Image:
         return np.stack([simplejpeg.decode_jpeg(jpeg) for jpeg in self.jpegs])
-
-
-def network_inputs(observation: Observation, info: CheckpointInfo) -> tuple[list[bytes], Floats]:
-    """A sample's `jpegs` and `ego`."""
-    images = observation.images_of(info.cameras)
-    resized = (resize(as_tensor(image), info.image_size) for image in images)
-    return [encode_jpeg(image.numpy(), _QUALITY) for image in resized], observation.ego_vector()
 
 
 class SampleWriter:

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import timm
 from timm.layers.drop import DropPath
+from timm.layers.pos_embed import resample_abs_pos_embed
 from torch import nn
 
 from drivor_ros.errors import SettingsError
@@ -50,6 +51,8 @@ def starting_point(recipe: Recipe, sizes: dict[str, Any]) -> Start:
     else:
         checkpoint = load_checkpoint(recipe.start)
         start = Start(checkpoint.network, checkpoint.info, trained=True)
+    if recipe.image_size:
+        return _student_of(start, recipe)
     if recipe.cameras:
         start = _with_cameras(start, re.findall(r"\w+", recipe.cameras.lower()))
     network = start.network.requires_grad_(True)
@@ -63,6 +66,34 @@ def starting_point(recipe: Recipe, sizes: dict[str, Any]) -> Start:
                 nn.Dropout(recipe.dropout), DropPath(recipe.stochastic_depth)
             )
     return start
+
+
+def _student_of(start: Start, recipe: Recipe) -> Start:
+    """The whole encoder learns. The decoders stay the teacher's, and so forget nothing."""
+    if not start.trained or recipe.cameras:
+        raise SettingsError("--image-size needs a checkpoint to start from, with all its cameras")
+    teacher = start.network
+    old, patch = teacher.architecture.image_size, teacher.architecture.patch_size
+    given = re.fullmatch(
+        r"\s*(\d{1,5})\s*[x\N{MULTIPLICATION SIGN}]\s*(\d{1,5})\s*", recipe.image_size.lower()
+    )
+    size = (int(given[1]), int(given[2])) if given else old
+    is_smaller = size != old and all(0 < side <= most for side, most in zip(size, old, strict=True))
+    if not is_smaller or size[0] % patch or size[1] % patch:
+        raise SettingsError(
+            f"--image-size must be WIDTHxHEIGHT, in multiples of {patch} and smaller than the "
+            f"checkpoint's {old[0]}x{old[1]}, not {recipe.image_size!r:.40}"
+        )
+    student = Network(teacher.architecture.model_copy(update={"image_size": size}))
+    places = resample_abs_pos_embed(
+        teacher.encoder.vit.pos_embed,
+        new_size=student.encoder.vit.patch_embed.grid_size,
+        old_size=teacher.encoder.vit.patch_embed.grid_size,
+        num_prefix_tokens=0,
+    )
+    student.load_state_dict(teacher.state_dict() | {"encoder.vit.pos_embed": places})
+    student.decoder.requires_grad_(False)
+    return Start(student, start.info.changed(architecture=student.architecture), trained=True)
 
 
 def _with_cameras(start: Start, wanted: list[str]) -> Start:

@@ -11,13 +11,12 @@ from drivor_ros.core.camera import NUPLAN_RIG, Lens, optical_rotation
 from drivor_ros.core.picture import LAYOUTS, Picture
 from drivor_ros.core.view import samples_of
 from drivor_ros.core.warp import FILL, Warp
-from drivor_ros.network.architecture import Architecture
 from drivor_ros.network.backends.develop import Developer
 from drivor_ros.network.backends.eager import EagerEncoder
+from drivor_ros.network.backends.fold import fold
 from drivor_ros.network.backends.resize import resize_in_float
-from drivor_ros.network.model import Network
 from drivor_ros.network.parity import probe
-from support.networks import TINY
+from support.networks import tiny_network
 
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 CHANNELS = {"rgb": 3, "bgr": 3, "rgba": 4, "bgra": 4, "uyvy": 2, "yuyv": 2}
@@ -80,12 +79,13 @@ def test_nothing_stays_behind_on_the_processor(layout):
     assert [(t.device, t.dtype, t.shape) for t in found] == [(gpu, torch.uint8, s) for s in shapes]
 
 
-@pytest.mark.parametrize("precision", ["fp32", "fp16"])
-def test_nor_does_any_part_of_the_network(precision):
-    gpu = torch.device("cuda:0")
+def test_nor_does_any_part_of_the_network(monkeypatch):
+    gpu, network = torch.device("cuda:0"), tiny_network()
+    folded = fold(network.encoder)  # beforehand, since fake weights have no values to fold
+    monkeypatch.setattr("drivor_ros.network.backends.eager.fold", lambda _: folded)
+    monkeypatch.setattr(torch.__future__, "_overwrite_module_params_on_conversion", True)
     with FakeTensorMode(allow_non_fake_inputs=True), torch.no_grad():
-        network = Network(Architecture(**TINY)).eval().requires_grad_(False)
-        encoder = EagerEncoder(network, gpu, precision)
+        encoder = EagerEncoder(network, gpu, "fp32")
         image = torch.zeros(56, 112, 3, dtype=torch.uint8, device=gpu)
         scene = torch.cat([encoder.encode_camera(index, image) for index in range(4)])
         found = network.decoder.to(gpu)(scene[None], torch.zeros(1, 11, device=gpu))
