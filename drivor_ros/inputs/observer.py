@@ -128,6 +128,9 @@ class Observer:
     def _see(
         self, name: str, message: Any, stamp: int, calibration: Calibration, look: Look | None
     ) -> _Seen:
+        description = getattr(message, "format", "")
+        if self._settings.checks.colour and has_lost_its_colour(description):
+            raise Refusal(Cause.COLOUR_LOST, f"{name} is '{description:.60}'")
         try:
             picture = self._read(name, message)
             fit = self._fit(name, calibration, picture.size)
@@ -145,9 +148,6 @@ class Observer:
         return _Seen(view, glance)
 
     def _read(self, name: str, message: Any) -> Picture:
-        description = getattr(message, "format", "")
-        if self._settings.checks.colour and has_lost_its_colour(description):
-            raise Refusal(Cause.COLOUR_LOST, f"{name} is '{description:.60}'")
         if isinstance(message, VideoFrame):
             return Picture.of(message.decode())
         return read_message(message, self._settings.cameras[name].bits)
