@@ -49,10 +49,8 @@ def _drive(engine: Engine, encoding: str, frames: int) -> dict[str, list[float]]
             message = replace(messages[number % len(messages)], header=header)
             time.sleep(vehicle.CAMERA_LAG / SECOND)
             arrived = time.perf_counter()
-            if jobs := pipeline.receive(name, message, stamp):
+            if jobs := pipeline.receive(name, message, stamp, idle=engine):
                 _plan(pipeline, engine, jobs[0])
-            else:
-                pipeline.look_ahead(engine)
         if number >= _WARM_UP:
             for stage, seconds in {"all": time.perf_counter() - arrived, **jobs[0].timings}.items():
                 times[stage].append(seconds)

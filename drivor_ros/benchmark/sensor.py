@@ -22,9 +22,10 @@ from drivor_ros.ros.messages import basic, sensors
 from drivor_ros.ros.session import ros_node
 from drivor_ros.ros.types import ros_type
 from drivor_ros.settings.schema import Settings
+from drivor_ros.sim.sensors import WITH_OBJECTS, mounting_settings
 
 NAMESPACE = "/bench"
-SETTINGS = {"objects.topic": "objects"}  # the node's
+SETTINGS = {**WITH_OBJECTS, **mounting_settings(vehicle.rig())}  # the node's
 _TOPICS = {c.role: c.full_name(NAMESPACE) for c in channels(Settings().updated(SETTINGS), CAMERAS)}
 _LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 _ODOMETRY_PERIOD = SECOND // 50
@@ -61,7 +62,6 @@ def _send_the_rest(node: Node, seconds: float) -> None:
 
     start = time.time_ns()
     send("map", vehicle.street(ros_type), _LATCHED)
-    send(*sensors.mountings(ros_type, start, vehicle.rig()), _LATCHED)
     infos = sensors.camera_infos(ros_type, start, vehicle.rig())
     for stamp in _ticks(_ODOMETRY_PERIOD, seconds):
         send("odometry", vehicle.odometry(ros_type, stamp, start))

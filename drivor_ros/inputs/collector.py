@@ -60,8 +60,12 @@ class Collector:
             self.surroundings.signals.has_a_topic = True
 
     def add(self, role: str, message: Any, now: int, age: int = 0) -> list[Outcome]:
+        return [*self.take(role, message, now, age), *self.resolve(now)]
+
+    def take(self, role: str, message: Any, now: int, age: int = 0) -> list[Dropped]:
+        """The first half of `add`: keeps the message, and returns the frames that it spoils."""
         self._heard.add(role)
-        ended: list[Outcome] = []
+        ended: list[Dropped] = []
         if role in self.health:
             ended += self._add_stamped(role, message, now)
             self.surroundings.objects.add_what_waited(self.odometry, now)
@@ -79,8 +83,12 @@ class Collector:
             self.acceleration.add(message)
         elif role.removesuffix(INFO_SUFFIX) in self._feeds:
             self._feeds[role.removesuffix(INFO_SUFFIX)].info = message
-        for match in self._sync.resolve(*self._known_until()):
-            ended.append(self._capture(match, now) if isinstance(match, FrameSet) else match)
+        return [self._explained(each) for each in ended]
+
+    def resolve(self, now: int) -> list[Outcome]:
+        """The second half: ends the front frames that need wait no longer."""
+        matches = self._sync.resolve(*self._known_until())
+        ended = [self._capture(m, now) if isinstance(m, FrameSet) else m for m in matches]
         return [self._explained(each) if isinstance(each, Dropped) else each for each in ended]
 
     def likely_next(self) -> list[Stamped]:

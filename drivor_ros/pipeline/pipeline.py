@@ -1,7 +1,7 @@
 """The one place where the stages are wired. A front end only says when each of them runs.
 
 For each message: `receive`, then `review`. For each job: `observe` and `infer`, which may run on
-one other thread, then `finish`. While no job is under way, `look_ahead` saves time.
+one other thread, then `finish`.
 """
 
 from typing import Any
@@ -43,12 +43,19 @@ class Pipeline:
         """This input has a publisher."""
         self.collector.announce(role)
 
-    def receive(self, role: str, message: Any, now: int, age: int = 0) -> list[Job]:
+    def receive(
+        self, role: str, message: Any, now: int, age: int = 0, idle: Backend | None = None
+    ) -> list[Job]:
         """A job for each front frame that this message completes, or ends without a capture.
 
-        `age` [ns] is how long a latched message had been waiting.
+        `age` [ns] is how long a latched message had been waiting. While no job is under way, the
+        `idle` back end starts on the next frame's pictures as they come. That changes no result.
         """
-        outcomes = self.collector.add(role, message, now, age)
+        dropped = self.collector.take(role, message, now, age)
+        if idle:
+            for frame in self.collector.likely_next():
+                self.observer.start_on(frame.stream, frame.payload, frame.stamp, idle.look)
+        outcomes = [*dropped, *self.collector.resolve(now)]
         return [self._begin(outcome, now) for outcome in outcomes]
 
     def flush(self, now: int) -> list[Job]:
@@ -61,11 +68,6 @@ class Pipeline:
     def review(self, state: InputState) -> Publication | None:
         """Also to be called as time passes without a message."""
         return self.supervisor.review(state)
-
-    def look_ahead(self, backend: Backend) -> None:
-        """Starts on the pictures that have come for the next frame. It changes no result."""
-        for frame in self.collector.likely_next():
-            self.observer.start_on(frame.stream, frame.payload, frame.stamp, backend.look)
 
     def observe(self, job: Job, backend: Backend | None = None) -> None:
         """Decodes, warps and checks the images. A `backend` does that its own way, and encodes."""

@@ -102,11 +102,10 @@ class PlanningLoop:
     def _receive(self, role: str, message: Any, age: int) -> None:
         """`age` [ns] is not zero for a latched message from before the subscription."""
         self._active, now = time.monotonic(), self._now()
-        jobs = self._pipeline.receive(role, message, now, age)
+        idle = self._engine if self._worker.is_idle else None
+        jobs = self._pipeline.receive(role, message, now, age, idle)
         self._publish(self._pipeline.review(self._pipeline.state(now)))
         self._dispatch(jobs)
-        if self._worker.is_idle:
-            self._pipeline.look_ahead(self._engine)
 
     def _dispatch(self, jobs: list[Job]) -> None:
         complete = []

@@ -16,8 +16,9 @@ from drivor_ros.ros.messages.markers import MARKERS_TYPE, cleared_markers, marke
 from drivor_ros.ros.messages.plan import (
     PATH_TYPE,
     PLAN_TYPE,
-    path_message,
+    blank_path,
     plan_message,
+    set_path,
     withdrawn_path,
     withdrawn_plan,
 )
@@ -42,6 +43,7 @@ class Outputs:
         self._logger = node.get_logger()
         self._engine, self._checkpoint = engine, engine.checkpoint
         self._path = publisher(PATH_TYPE, "~/path")
+        self._path_message = blank_path(ros_type)
         self._plan = publisher(PLAN_TYPE, "~/plan")
         self.trajectory = TrajectoryOutput(node, settings)
         self._markers = publisher(MARKERS_TYPE, "~/markers", 2)
@@ -60,7 +62,7 @@ class Outputs:
     def publish_path(self, decision: Decision, settings: Settings) -> None:
         if decision.withheld:
             return
-        self._path.publish(path_message(ros_type, decision))
+        self._path.publish(set_path(self._path_message, decision))
         self.trajectory.publish(decision, settings)
 
     def publish_route(self, decision: Decision) -> None:

@@ -15,6 +15,7 @@ from rclpy.parameter import Parameter
 
 from drivor_ros.errors import SettingsError
 from drivor_ros.pipeline.configuration import resolve_settings
+from drivor_ros.settings.schema import Settings
 from drivor_ros.settings.section import Entry, entries
 from drivor_ros.settings.sources import Source, merge
 from drivor_ros.settings.styles import CUSTOM
@@ -26,6 +27,7 @@ class Parameters:
     ) -> None:
         self.settings = resolve_settings(sources)
         self._on_change = on_change
+        self._foreseen: tuple[dict[str, Any], Settings] | None = None  # of the present request
         self._is_declared = node.has_parameter
         self._live = {entry.name for entry in entries(self.settings) if entry.live}
         declare(node, entries(self.settings), sources)
@@ -38,6 +40,7 @@ class Parameters:
 
     def _complete(self, parameters: list[Parameter]) -> list[Parameter]:
         """Store integers as doubles, and keep the style and the weights in step."""
+        self._foreseen = None
         # rclpy's own refusal of an unknown name does not say which.
         if unknown := {p.name: 0 for p in parameters if not self._is_declared(p.name)}:
             try:
@@ -48,24 +51,32 @@ class Parameters:
         if any(name.startswith("weights.") for name in changes):
             changes.setdefault("style", CUSTOM)
         try:
-            values = self.settings.updated(changes).flat()
+            after = self.settings.updated(changes)
         except SettingsError:
             return parameters  # `_validate` gives the reason
-        before = self.settings.flat()
+        before, values = self.settings.flat(), after.flat()
         moved = [name for name in values if name in changes or values[name] != before[name]]
         others = [p for p in parameters if p.name not in self._live]
+        self._foreseen = {name: values[name] for name in moved}, after
         return [*others, *(Parameter(name, value=values[name]) for name in moved)]
+
+    def _changed_by(self, parameters: list[Parameter]) -> Settings:
+        """rclpy asks three times about each request, and checking all settings takes a while."""
+        changes = self._changes(parameters)
+        if self._foreseen and self._foreseen[0] == changes:
+            return self._foreseen[1]
+        return self.settings.updated(changes)
 
     def _validate(self, parameters: list[Parameter]) -> SetParametersResult:
         try:
-            self.settings.updated(self._changes(parameters))
+            self._changed_by(parameters)
         except SettingsError as error:
             return SetParametersResult(successful=False, reason=str(error))
         return SetParametersResult(successful=True)
 
     def _apply(self, parameters: list[Parameter]) -> None:
-        if changes := self._changes(parameters):
-            self.settings = self.settings.updated(changes)
+        if self._changes(parameters):
+            self.settings = self._changed_by(parameters)
             self._on_change()
 
 

@@ -34,11 +34,9 @@ def tokens_of(events, engine, *, ahead):
     pipeline, backend, found = Pipeline(Settings(), engine.checkpoint.info), Counting(engine), {}
     late = type("Late", (), {"look": staticmethod(backend.look_late)})
     for event in events:
-        for job in pipeline.receive(*event):
+        for job in pipeline.receive(*event, idle=backend if ahead else None):
             pipeline.observe(job, late)
             found[job.stamp] = job.problem or job.observation.encoded.tokens.tobytes()
-        if ahead:
-            pipeline.look_ahead(backend)
     return found, backend
 
 
@@ -46,11 +44,11 @@ def in_order(*events):
     return sorted(events, key=lambda event: event[2])
 
 
-def test_only_the_last_camera_is_left_when_a_frame_is_complete(tiny_engine):
+def test_each_picture_is_begun_before_its_frame_is_complete(tiny_engine):
     found, backend = tokens_of(in_order(*calibration(RIG), *drive()), tiny_engine, ahead=True)
     assert all(isinstance(tokens, bytes) for tokens in found.values())
     assert backend.looks == dict.fromkeys(CAMERAS, 10)
-    assert backend.late_looks == 4 + 9  # the first frame shows the calibration
+    assert backend.late_looks == 4  # the first frame shows the calibration
 
 
 def test_a_faster_cameras_spare_pictures_are_left_alone(tiny_engine):

@@ -1,6 +1,6 @@
 """Stamps, points and poses."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -45,11 +45,24 @@ def quaternions(types: Types, rotations: Floats) -> list[Any]:
 
 def poses(types: Types, origin: Floats, planar: Floats) -> list[Any]:
     """Poses (N, 3) of x, y and heading on the ground plane of `origin` (4, 4), in its parent."""
-    turns = Rotation.from_rotvec(planar[:, 2:] * (0.0, 0.0, 1.0)).as_matrix()
-    positions = points(types, transform(origin, planar[:, :2]))
-    orientations = quaternions(types, origin[:3, :3] @ turns)
-    pose = types("geometry_msgs/msg/Pose")
-    return [pose(position=p, orientation=q) for p, q in zip(positions, orientations, strict=True)]
+    found = [blank_pose(types) for _ in planar]
+    set_poses(found, origin, planar)
+    return found
+
+
+def blank_pose(types: Types) -> Any:
+    point, quaternion = types("geometry_msgs/msg/Point"), types("geometry_msgs/msg/Quaternion")
+    return types("geometry_msgs/msg/Pose")(position=point(), orientation=quaternion())
+
+
+def set_poses(messages: Sequence[Any], origin: Floats, planar: Floats) -> None:
+    turns = Rotation.from_rotvec(planar[:, 2:] * (0.0, 0.0, 1.0))
+    orientations = (Rotation.from_matrix(origin[:3, :3]) * turns).as_quat(canonical=True).tolist()
+    positions = np.asarray(transform(origin, planar[:, :2]), np.float64).tolist()
+    for message, position, orientation in zip(messages, positions, orientations, strict=True):
+        point, turn = message.position, message.orientation
+        point.x, point.y, point.z = position
+        turn.x, turn.y, turn.z, turn.w = orientation
 
 
 def pose(types: Types, matrix: Floats) -> Any:

@@ -6,26 +6,37 @@ from typing import Any
 
 import numpy as np
 
-from drivor_ros.core.stamps import nanoseconds
+from drivor_ros.core.stamps import SECOND, nanoseconds
 from drivor_ros.pipeline.results import Decision
 from drivor_ros.planning.plan import Plan, Remark, Slowing
-from drivor_ros.ros.messages.basic import Types, header, pose, poses, vector
+from drivor_ros.planning.trajectory import TIME_COUNT
+from drivor_ros.ros.messages.basic import Types, blank_pose, header, pose, set_poses, vector
 
 PATH_TYPE = "nav_msgs/msg/Path"
 PLAN_TYPE = "drivor_ros/msg/Plan"
 
 
 def path_message(types: Types, decision: Decision) -> Any:
-    stamp, ego, trajectory = decision.capture.stamp, decision.capture.ego, decision.plan.trajectory
+    return set_path(blank_path(types), decision)
+
+
+def blank_path(types: Types) -> Any:
+    """The node fills one again and again: rclpy takes a millisecond to make its parts."""
     stamped = types("geometry_msgs/msg/PoseStamped")
-    placed = zip(trajectory.times.tolist(), poses(types, ego.pose, trajectory.poses), strict=True)
-    return types(PATH_TYPE)(
-        header=header(types, stamp, ego.frame),
-        poses=[
-            stamped(header=header(types, stamp + nanoseconds(offset), ego.frame), pose=where)
-            for offset, where in placed
-        ],
-    )
+    steps = [
+        stamped(header=header(types, 0, ""), pose=blank_pose(types)) for _ in range(TIME_COUNT)
+    ]
+    return types(PATH_TYPE)(header=header(types, 0, ""), poses=steps)
+
+
+def set_path(path: Any, decision: Decision) -> Any:
+    stamp, ego, trajectory = decision.capture.stamp, decision.capture.ego, decision.plan.trajectory
+    set_poses([step.pose for step in path.poses], ego.pose, trajectory.poses)
+    for part, offset in zip([path, *path.poses], [0, *trajectory.times.tolist()], strict=True):
+        head = part.header
+        head.frame_id = ego.frame
+        head.stamp.sec, head.stamp.nanosec = divmod(stamp + nanoseconds(offset), SECOND)
+    return path
 
 
 def plan_message(
