@@ -43,6 +43,8 @@ def bag_type(name: str) -> Callable[..., Any]:
     if name == "geometry_msgs/msg/Quaternion":
         defaults["w"] = 1.0
     message: Any = partial(store.types[name], **defaults)
+    if not numeric:
+        return message
 
     def build(**fields: Any) -> Any:
         for field in numeric.keys() & fields.keys():

@@ -1,6 +1,7 @@
 """A calibrated camera, and the rig that the published weights were trained on."""
 
 import json
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -60,12 +61,7 @@ class Lens(BaseModel):
 
     def project(self, rays: Floats) -> Floats:
         """Pixels (N, 2) of rays (N, 3) in the optical frame; NaN where the lens cannot see."""
-        # A distortion polynomial turns round outside its calibrated field, and would fold rays
-        # from far to the side back into the image.
-        angles = np.linspace(0.0, _WIDEST_ANGLE, 357)
-        radii = self._distort(np.column_stack([np.tan(angles), np.zeros_like(angles)]))[:, 0]
-        widest = angles[np.argmax(np.append(np.diff(radii) <= 0, True))]
-        seen = np.arctan2(np.hypot(rays[:, 0], rays[:, 1]), rays[:, 2]) <= widest
+        seen = np.arctan2(np.hypot(rays[:, 0], rays[:, 1]), rays[:, 2]) <= _widest_angle(self)
         pixels = np.full((len(rays), 2), np.nan)
         if seen.any():
             pixels[seen] = self._distort(rays[seen, :2] / rays[seen, 2:]) * self.focal + self.centre
@@ -90,6 +86,14 @@ class Lens(BaseModel):
         points = np.column_stack([plane, np.ones(len(plane))])[:, None]
         distorted = project(points, np.zeros(3), np.zeros(3), np.eye(3), self._coefficients)[0]
         return np.asarray(distorted[:, 0], np.float64)
+
+
+@lru_cache(maxsize=32)
+def _widest_angle(lens: Lens) -> float:
+    """[rad] Beyond it the distortion polynomial turns round, and folds rays back into the image."""
+    angles = np.linspace(0.0, _WIDEST_ANGLE, 357)
+    radii = lens._distort(np.column_stack([np.tan(angles), np.zeros_like(angles)]))[:, 0]
+    return float(angles[np.argmax(np.append(np.diff(radii) <= 0, True))])
 
 
 # OpenCV 5 merged the two.

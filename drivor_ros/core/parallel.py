@@ -17,6 +17,11 @@ _WORTH_A_PROCESS = 4  # jobs: a new process spends seconds on imports
 _MAX_WORKERS = 16  # each may hold a copy of torch
 
 
+def worth_starting(jobs: int, least_each: int = _WORTH_A_PROCESS) -> int:
+    """How many worker processes."""
+    return min(usable_cores(), _MAX_WORKERS, jobs // least_each)
+
+
 def map_jobs(
     work: Callable[[Item], Result], jobs: Sequence[Item], unit: str, workers: int | None = None
 ) -> list[Result]:
@@ -27,8 +32,7 @@ def each_result(
     work: Callable[[Item], Result], jobs: Sequence[Item], unit: str, workers: int | None = None
 ) -> Iterator[Result]:
     """In order, with a progress bar."""
-    cores = min(usable_cores(), _MAX_WORKERS)
-    workers = workers or min(cores, len(jobs) // _WORTH_A_PROCESS)
+    workers = workers or worth_starting(len(jobs))
     if workers <= 1:
         yield from map(work, tqdm(jobs, unit=unit, disable=None))
         return

@@ -12,6 +12,7 @@ from tqdm import tqdm
 
 from drivor_ros.core.problems import combined
 from drivor_ros.core.stamps import SECOND
+from drivor_ros.core.startup import lasting_objects
 from drivor_ros.errors import DrivorError, first_line
 from drivor_ros.evaluation.judging import add_truth
 from drivor_ros.evaluation.map_sketch import sketch_of
@@ -53,6 +54,7 @@ class BagJob:
     batch: int | None = None
     source: Source | None = None
     is_shown: bool = True  # else only its figures are wanted
+    shows_progress: bool = True
 
     def attempt(self) -> str:
         """Why the bag failed, or ''. One bad bag must not lose the rest."""
@@ -82,7 +84,12 @@ class BagJob:
             frames = self._ended_frames(recording, network, saver.saved)
             try:
                 for frame in tqdm(
-                    frames, outputs.name, total, initial=saver.saved, unit="frame", disable=None
+                    frames,
+                    outputs.name,
+                    total,
+                    initial=saver.saved,
+                    unit="frame",
+                    disable=None if self.shows_progress else True,
                 ):
                     shown = snapshot_of(frame, settings) if self.is_shown else Snapshot()
                     saver.add(_record(frame, candidates, settings), shown, frame.job)
@@ -102,8 +109,9 @@ class BagJob:
             warnings = read_info(self.settings.checkpoint).warnings
         else:
             # A bag without images needs no torch, nor does a run that is reused.
-            from drivor_ros.evaluation.batches import Batches
-            from drivor_ros.network.engine import shared_engine
+            with lasting_objects():
+                from drivor_ros.evaluation.batches import Batches
+                from drivor_ros.network.engine import shared_engine
 
             engine = shared_engine(self.settings)
             network, warnings = Batches(recording.pipeline, engine, self.batch), engine.warnings

@@ -1,14 +1,16 @@
 """`drivor eval`: from bags to a folder of results."""
 
 import json
+import math
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 from drivor_ros.bags.finding import BagLocation, find_bags
 from drivor_ros.core.files import atomic_write, sha256_of
+from drivor_ros.core.parallel import map_jobs, worth_starting
 from drivor_ros.core.run_folder import (
     Facts,
     claim_folder,
@@ -27,7 +29,11 @@ from drivor_ros.evaluation.summary import summarise_run
 from drivor_ros.evaluation.truth.window import Window
 from drivor_ros.evaluation.writing import write_csv, write_plans
 from drivor_ros.network.catalogue import DEMO, RELEASES, locate
+from drivor_ros.network.info import read_info
 from drivor_ros.settings.schema import Settings
+
+_BAGS_FOR_A_PROCESS = 2
+_SMALL_IMAGE = 320 * 192  # [px]
 
 
 def evaluate(
@@ -48,7 +54,9 @@ def evaluate(
             from drivor_ros.evaluation.cluster import attempt_on_ray
 
             return _conclude(run, attempt_on_ray(ray, jobs), notes)
-        return _conclude(run, [job.attempt() for job in jobs], notes)
+        # A full-size network has a use for every core, or for the whole GPU.
+        is_small = math.prod(read_info(run.settings.checkpoint).image_size) <= _SMALL_IMAGE
+        return _conclude(run, _attempt(jobs, side_by_side=is_small), notes)
 
 
 def evaluate_again(earlier: Run, out: Path, settings: Settings) -> dict[str, Any]:
@@ -79,10 +87,19 @@ def choose_again(
             raise BagError(f"{path} is gone or has changed since {earlier.folder} was run")
     run = _claim(out, facts)
     sources = (Source(outputs, earlier.settings) for outputs in bags)
-    return run, [
-        BagJob(outputs, run.settings, run.window, source=source, is_shown=is_shown).attempt()
+    jobs = [
+        BagJob(outputs, run.settings, run.window, source=source, is_shown=is_shown)
         for outputs, source in zip(run.bags, sources, strict=True)
     ]
+    return run, _attempt(jobs, side_by_side=True)
+
+
+def _attempt(jobs: Sequence[BagJob], *, side_by_side: bool) -> list[str]:
+    workers = worth_starting(len(jobs), _BAGS_FOR_A_PROCESS) if side_by_side else 1
+    if workers <= 1:
+        return [job.attempt() for job in jobs]
+    quiet = [replace(job, shows_progress=False) for job in jobs]
+    return map_jobs(BagJob.attempt, quiet, "bag", workers)
 
 
 def _conclude(run: Run, reasons: Sequence[str], notes: Sequence[str]) -> dict[str, Any]:

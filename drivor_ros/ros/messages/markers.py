@@ -11,12 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from drivor_ros.core.arrays import Floats
-from drivor_ros.core.geometry import planar, rigid, xyz
+from drivor_ros.core.geometry import xyz
 from drivor_ros.core.observation import SUB_SCORES
 from drivor_ros.pipeline.results import Decision
 from drivor_ros.pipeline.status import why_slowed
-from drivor_ros.ros.messages.basic import Types, duration, header, points, pose, vector
+from drivor_ros.ros.messages.basic import Types, duration, header, points, vector
 from drivor_ros.ros.pictures import ALARM_COLOUR, CHOICE_COLOUR, candidate_colours
 from drivor_ros.ros.sketches import SKETCHES, Stroke, sketches, wall_pose
 from drivor_ros.settings.schema import Settings
@@ -25,6 +24,7 @@ MARKERS_TYPE = "visualization_msgs/msg/MarkerArray"
 _NAMESPACES = ("candidates", "choice", "scores", "vehicle", "reason", *SKETCHES)
 _CUBE, _LINE_STRIP, _LINE_LIST, _TEXT = 1, 4, 5, 9
 _DELETE = 2
+_AXLE = (0, 0, 0)
 _WHITE = (255, 255, 255)
 
 
@@ -32,7 +32,7 @@ class _Pen:
     def __init__(self, types: Types, decision: Decision, settings: Settings) -> None:
         self._types = types
         self._header = header(types, decision.capture.stamp, _frame(decision))
-        self._axle = rigid(np.eye(3), np.negative(xyz(settings.odometry.offset)))
+        self._axle = np.negative(xyz(settings.odometry.offset))
         self._lifetime = duration(types, settings.max_plan_age + 0.5)  # in case the node dies
 
     def colour(self, rgb: Sequence[int], alpha: float = 1.0) -> Any:
@@ -40,13 +40,15 @@ class _Pen:
         return self._types("std_msgs/msg/ColorRGBA")(r=r, g=g, b=b, a=alpha)
 
     def marker(
-        self, name: str, kind: int, place: Floats, scale: Sequence[float], **fields: Any
+        self, name: str, kind: int, place: Sequence[float], scale: Sequence[float], **fields: Any
     ) -> Any:
+        """`place` is x, y and z from the rear axle."""
+        [position] = points(self._types, (self._axle + place)[None])
         return self._types("visualization_msgs/msg/Marker")(
             header=self._header,
             ns=name,
             type=kind,
-            pose=pose(self._types, self._axle @ place),
+            pose=self._types("geometry_msgs/msg/Pose")(position=position),
             scale=vector(self._types, *scale),
             lifetime=self._lifetime,
             **fields,
@@ -54,7 +56,7 @@ class _Pen:
 
     def segments(self, name: str, width: float, ends: list[Any], colours: list[Any]) -> Any:
         fields = {"color": self.colour(_WHITE), "points": ends, "colors": colours}
-        return self.marker(name, _LINE_LIST, np.eye(4), [width], **fields)
+        return self.marker(name, _LINE_LIST, _AXLE, [width], **fields)
 
     def strokes(self, name: str, strokes: list[Stroke]) -> Any:
         ends = [end for stroke in strokes for end in points(self._types, stroke.ends)]
@@ -64,7 +66,7 @@ class _Pen:
     def text(self, name: str, position: Sequence[float], lines: list[str]) -> Any:
         # No spaces: RViz 2 draws them many letters wide.
         fields = {"color": self.colour(_WHITE), "text": "\n".join(lines).replace(" ", "_")}
-        return self.marker(name, _TEXT, rigid(np.eye(3), position), [0, 0, 0.6], **fields)
+        return self.marker(name, _TEXT, position, [0, 0, 0.6], **fields)
 
 
 def markers_message(types: Types, decision: Decision, settings: Settings) -> Any:
@@ -78,10 +80,10 @@ def markers_message(types: Types, decision: Decision, settings: Settings) -> Any
     chosen = points(types, np.pad(plan.trajectory.poses[:, :2], ((0, 0), (0, 1))) + (0, 0, 0.1))
     bold = pen.colour(ALARM_COLOUR if plan.is_alarming else CHOICE_COLOUR)
     body = (vehicle.front + vehicle.rear, vehicle.width, 0.02)
-    centre = planar((vehicle.front - vehicle.rear) / 2, 0, 0)
+    centre = (vehicle.front - vehicle.rear) / 2, 0, 0
     markers = [
         pen.segments("candidates", 0.06, ends, colours),
-        pen.marker("choice", _LINE_STRIP, np.eye(4), [0.35], color=bold, points=chosen),
+        pen.marker("choice", _LINE_STRIP, _AXLE, [0.35], color=bold, points=chosen),
         pen.text("scores", (2, 6, 1.5), _scores(decision)),
         pen.marker("vehicle", _CUBE, centre, body, color=pen.colour((200, 200, 200), 0.35)),
     ]
