@@ -1,5 +1,6 @@
 """The GPU's decoding and warp, in torch, against OpenCV's. Without a GPU they run on the CPU."""
 
+import cv2
 import numpy as np
 import pytest
 import torch
@@ -8,14 +9,19 @@ from hypothesis import strategies as st
 from torch._subclasses.fake_tensor import FakeTensorMode
 
 from drivor_ros.core.camera import NUPLAN_RIG, Lens, optical_rotation
+from drivor_ros.core.observation import CAMERAS
 from drivor_ros.core.picture import LAYOUTS, Picture
 from drivor_ros.core.view import samples_of
 from drivor_ros.core.warp import FILL, Warp
+from drivor_ros.errors import InputError
+from drivor_ros.inputs.images import read_file
+from drivor_ros.network.backends import cuda
 from drivor_ros.network.backends.develop import Developer
-from drivor_ros.network.backends.eager import EagerEncoder
+from drivor_ros.network.backends.eager import EagerEncoder, eager_backend
 from drivor_ros.network.backends.fold import fold
 from drivor_ros.network.backends.resize import resize_in_float
-from drivor_ros.network.parity import probe
+from drivor_ros.network.backends.way import Way
+from drivor_ros.network.parity import ALLOWED_IN_FP32, Deviation, probe
 from support.networks import tiny_network
 
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
@@ -90,3 +96,24 @@ def test_nor_does_any_part_of_the_network(monkeypatch):
         scene = torch.cat([encoder.encode_camera(index, image) for index in range(4)])
         found = network.decoder.to(gpu)(scene[None], torch.zeros(1, 11, device=gpu))
     assert [(t.device, t.shape) for t in found] == [(gpu, (1, 64, 8, 3)), (gpu, (1, 64, 6))]
+
+
+def test_the_gpus_back_end_gives_what_the_processors_does(monkeypatch):
+    """On the processor, so without streams and graphs. `test_cuda.py` has those."""
+    for name in "Stream", "stream", "synchronize":
+        monkeypatch.setattr(torch.cuda, name, getattr(torch.cpu, name))
+    monkeypatch.setattr(cuda, "fetch", lambda *tensors: [t.numpy().copy() for t in tensors])
+    network, processor = tiny_network(), torch.device("cpu")
+    found, expected = (
+        cuda.CudaBackend(network, processor, Way("fp32"), 2),
+        eager_backend(network, processor, "fp32"),
+    )
+    scene = probe(CAMERAS, (320, 180))
+    assert Deviation.between(found.propose(scene), expected.propose(scene)).within(ALLOWED_IN_FP32)
+
+    jpeg, warp = cv2.imencode(".jpg", scene.images["back"])[1], warp_from((320, 180), (112, 56))
+    ours, theirs = (each.look("back", read_file(jpeg), warp) for each in (found, expected))
+    assert np.abs(ours.image - theirs.image.astype(int)).mean() < 1.5
+    np.testing.assert_allclose(ours.tokens, theirs.tokens, atol=0.02)
+    with pytest.raises(InputError, match="cannot be decoded"):
+        found.look("back", read_file(np.delete(jpeg, slice(3000, 6000))), warp)
