@@ -29,7 +29,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--require", action="append", default=[], help="such as 'ade<1.5'")
     parser.add_argument("--ray", metavar="ADDRESS", help="spread the bags over this Ray cluster")
     parser.add_argument(
-        "--batch", type=options.count, help="frames in each pass (default: 4 on a GPU, else 1)"
+        "--batch", type=options.count, help="frames in each pass (default: 1, as in the node)"
     )
     options.add_network(parser)
 

@@ -20,7 +20,7 @@ class Batches:
 
     def __init__(self, pipeline: Pipeline, engine: Engine, size: int | None) -> None:
         self._pipeline, self._engine = pipeline, engine
-        self._size = size or engine.batch_size
+        self._size = size or 1
         self._filling: list[_Turn] = []
         self._running: list[_Turn] = []
         self._pending: PendingBatch | None = None  # the network's part of those that run

@@ -13,7 +13,7 @@ _SHOWN_BY = {
     "collision": ("collision", 1.0),
     "off road": ("drivable_area", 1.0),
     "red light": ("v2_signals", 1.0),
-    "wrong way": ("direction", 0.5),
+    "wrong way": ("v2_direction", 0.5),  # v1's also counts a turn that cuts its junction's lane
     "near miss": ("ttc", 1.0),
 }
 KINDS = (*_SHOWN_BY, "no plan")

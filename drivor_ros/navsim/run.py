@@ -62,16 +62,14 @@ def _check_images(questions: Sequence[Question]) -> None:
 
 
 def _answers(questions: Sequence[Question], engine: Engine, settings: Settings) -> Iterator[Poses]:
-    size = engine.batch_size
-    batches = [questions[start : start + size] for start in range(0, len(questions), size)]
-    with ThreadPoolExecutor(size) as pool:
-        coming = pool.map(_observe, batches[0])
-        for following in *batches[1:], ():
-            # The next batch is decoded while the network has this one.
-            observations, coming = list(coming), pool.map(_observe, following)
-            results = engine.start_batch(observations)()
-            for observation, proposals in zip(observations, results, strict=True):
-                yield _highest_total(add_search(proposals, engine, observation, settings), settings)
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(_observe, questions[0])
+        for following in *questions[1:], None:
+            observation = coming.result()
+            if following:  # it is decoded while the network has this one
+                coming = pool.submit(_observe, following)
+            proposals = add_search(engine.propose(observation), engine, observation, settings)
+            yield _highest_total(proposals, settings)
 
 
 def _observe(question: Question) -> Observation:

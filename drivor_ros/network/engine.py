@@ -46,7 +46,6 @@ class Engine:
         self.cores = usable_cores(threads)
         if threads:
             torch.set_num_threads(self.cores)
-        self.batch_size = 1  # frames, where they can wait
         self._platform = platform(self.device)
         self.hardware: str = self._platform.describe(self.device)
         self._shortcomings: list[Problem] = []

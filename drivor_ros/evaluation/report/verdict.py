@@ -68,11 +68,13 @@ def _against_the_baseline(
     if math.isnan(margin):
         figures += f". Under {3 * BLOCK:.0f} s of driving cannot show whether that is chance."
     else:
-        figures += f". The difference is sure to within {margin:.2f} (95%)."
-    if abs(gain) <= np.fmax(margin, _NEGLIGIBLE[name]):
+        figures += f". The difference is known to within {margin:.2f} (95%)."
+    if abs(gain) <= _NEGLIGIBLE[name]:
         return "unsure", f"It planned about as well as {_BASELINE}.", figures
     tone, words = ("good", better) if gain > 0 else ("bad", worse)
-    return "unsure" if math.isnan(margin) else tone, f"{words} {_BASELINE}.", figures
+    if math.isnan(margin) or abs(gain) <= margin:
+        return "unsure", f"{words} {_BASELINE}, but it needs more driving to be sure.", figures
+    return tone, f"{words} {_BASELINE}.", figures
 
 
 def _times(count: int) -> str:

@@ -6,6 +6,7 @@ import sys
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from torch import Tensor, nn
 
 from drivor_ros.core.arrays import Floats
 from drivor_ros.core.observation import EGO_SIZE
+from drivor_ros.core.threads import camera_pool
 from drivor_ros.network.backends.cache import recall, remember
 from drivor_ros.network.backends.fold import fold
 from drivor_ros.network.backends.staged import StagedBackend
@@ -94,14 +96,15 @@ class OpenVinoEncoder:
         options = options_for(precision, cores, math.gcd(cores, len(self._registers)))
         model = _load(lambda: fold(network.encoder), example, compiled_file, options)
         self._requests = [_Request(model) for _ in self._registers]
+        self._pool = camera_pool(cores)
 
     def encode_camera(self, index: int, image: Tensor) -> Tensor:
         [tokens] = self._requests[index].run(image.numpy(), self._registers[index].numpy())
         return torch.from_numpy(tokens)
 
     def encode_together(self, images: Sequence[Tensor]) -> Tensor:
-        cameras = len(self._registers)
-        return torch.cat([self.encode_camera(k % cameras, image) for k, image in enumerate(images)])
+        cameras = cycle(range(len(self._registers)))
+        return torch.cat(list(self._pool.map(self.encode_camera, cameras, images)))
 
 
 class _Request:
