@@ -9,7 +9,7 @@
     device: "auto"
     # The encoder's; auto is the fastest that agrees with fp32
     precision: "auto"
-    # The most cores to use; 0 is all
+    # The most cores to use; 0 is all, or OMP_NUM_THREADS
     threads: 0
     # Sets all six weights: balanced, cautious, comfortable, assertive, navsim_v1, navsim_v2 or
     # custom (live)
