@@ -4,12 +4,16 @@ SHELL := bash
 EXTRAS := dev
 RUN := . install/env.bash &&
 
-setup: install/env.bash
+# It is named after the extras, so that `make test` notices an install with fewer.
+INSTALLED := install/with-$(EXTRAS)
+
+setup: $(INSTALLED)
 
 # Python files are linked into install/, so only a new or deleted one needs another build.
-install/env.bash: scripts/setup pyproject.toml constraints.txt CMakeLists.txt package.xml \
+$(INSTALLED): scripts/setup pyproject.toml constraints.txt CMakeLists.txt package.xml \
 		$(wildcard msg/*) config launch $(shell find drivor_ros -type d ! -name __pycache__)
-	scripts/setup $(EXTRAS)
+	@scripts/setup $(EXTRAS)
+	@touch $@
 
 demo: setup
 	$(RUN) drivor demo --ros

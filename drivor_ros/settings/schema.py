@@ -51,7 +51,9 @@ class Settings(Section):
     precision: Literal["auto", "fp32", "fp16", "bf16"] = setting(
         "auto", "The encoder's; `auto` is the fastest that agrees with fp32"
     )
-    threads: int = setting(0, "The most cores to use; 0 is all, or `OMP_NUM_THREADS`", bounds=(0, 1024))
+    threads: int = setting(
+        0, "The most cores to use; 0 is all, or `OMP_NUM_THREADS`", bounds=(0, 1024)
+    )
     style: str = setting(
         DEFAULT_STYLE, f"Sets all six weights: {', '.join(STYLES)} or {CUSTOM}", live=True
     )

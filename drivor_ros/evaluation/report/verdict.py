@@ -25,7 +25,9 @@ def verdict_on(summary: Mapping[str, Any], tables: Sequence[Table]) -> Verdict:
     harms = [f"{_HARMS[name]} {_times(count)}" for name, count in counts.items() if count]
     unseen = [_HARMS[name] for name, count in counts.items() if count is None]
     if not summary["planned"]:
-        details = [f"The recorded driver {_listed(harms, 'and')}."] if harms else []
+        details = (
+            [f"As a plan, the path driven would have {_listed(harms, 'and')}."] if harms else []
+        )
         return Verdict("unsure", "Nothing was planned, so there is no verdict.", details)
     tone, comparison, figures = _against_the_baseline(summary, tables)
     headline, details = comparison, [figures]
