@@ -10,9 +10,9 @@ from drivor_ros.benchmark import references
 from drivor_ros.benchmark.timing import seconds, summary
 from drivor_ros.core.observation import Observation, Proposals
 from drivor_ros.core.problems import Refusal
-from drivor_ros.network.backends.eager import eager_backend
+from drivor_ros.network.backends.eager import reference_proposals
 from drivor_ros.network.engine import Engine
-from drivor_ros.network.parity import ALLOWED_IN_16_BITS, ALLOWED_IN_FP32, Deviation, probe
+from drivor_ros.network.parity import Deviation, allowed_in, probe
 from drivor_ros.planning.choice import choose
 from drivor_ros.planning.context import Context
 from drivor_ros.settings.schema import Settings
@@ -56,7 +56,7 @@ def measure_frame(
     rate = references.matrix_product_rate(device, engine.precision)
     limit = references.encoder_flop(architecture) / rate
     deviation = _deviation(engine, scenes[0])
-    allowed = ALLOWED_IN_FP32 if engine.precision == "fp32" else ALLOWED_IN_16_BITS
+    allowed = allowed_in(engine.precision)
     return {
         "engine": str(engine),
         "checkpoint": engine.checkpoint.name,
@@ -86,6 +86,5 @@ def _time_frame(engine: Engine, scene: Observation, settings: Settings) -> dict[
 
 
 def _deviation(engine: Engine, scene: Observation) -> Deviation:
-    reference = eager_backend(engine.checkpoint.network, engine.device, "fp32")
-    expected = reference.propose(scene)
+    expected = reference_proposals(engine.checkpoint.network, engine.device, scene)
     return Deviation.between(engine.propose(scene), expected)

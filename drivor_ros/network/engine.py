@@ -20,12 +20,12 @@ from drivor_ros.core.view import View
 from drivor_ros.core.warp import Warp
 from drivor_ros.errors import EngineError, first_line
 from drivor_ros.network.backends import cache
-from drivor_ros.network.backends.eager import EagerEncoder, eager_backend
+from drivor_ros.network.backends.eager import EagerEncoder, reference_proposals
 from drivor_ros.network.backends.staged import PendingBatch, StagedBackend
 from drivor_ros.network.backends.way import Way
 from drivor_ros.network.checkpoint import Checkpoint, load_checkpoint
 from drivor_ros.network.devices import choose_device
-from drivor_ros.network.parity import ALLOWED_IN_16_BITS, ALLOWED_IN_FP32, Deviation, probe
+from drivor_ros.network.parity import Deviation, allowed_in, probe
 from drivor_ros.settings.schema import Settings
 
 _log = logging.getLogger(__name__)
@@ -123,7 +123,7 @@ class Engine:
             deviation = self._compare_once(backend, way, stem.with_suffix(".verdict"))
         else:
             deviation = self._compare_with_fp32(backend)
-        allowed = ALLOWED_IN_FP32 if way.precision == "fp32" else ALLOWED_IN_16_BITS
+        allowed = allowed_in(way.precision)
         if not deviation.within(allowed):
             raise EngineError(f"{way} differs from fp32 by {deviation}, beyond {allowed}")
         return backend
@@ -138,7 +138,7 @@ class Engine:
     def _compare_with_fp32(self, backend: StagedBackend) -> Deviation:
         network = self.checkpoint.network
         scene = probe(network.architecture.cameras, network.architecture.image_size)
-        reference = eager_backend(network, self.device, "fp32").propose(scene)
+        reference = reference_proposals(network, self.device, scene)
         return Deviation.between(backend.propose(scene, camera_pool(self.cores)), reference)
 
     def _warn(self, cause: Cause, detail: str) -> None:

@@ -38,6 +38,10 @@ ALLOWED_IN_FP32 = Deviation(0.003, 0.01, 0.03)
 ALLOWED_IN_16_BITS = Deviation(0.025, 0.12, 0.3)
 
 
+def allowed_in(precision: str) -> Deviation:
+    return ALLOWED_IN_FP32 if precision == "fp32" else ALLOWED_IN_16_BITS
+
+
 def probe(cameras: tuple[str, ...], size: tuple[int, int], seed: int = 0) -> Observation:
     """A made-up street. Edges and grain give the network something like a photograph to see."""
     random = np.random.RandomState(seed)  # unlike default_rng, the same in every NumPy

@@ -13,7 +13,6 @@ from drivor_ros.core.warp import Warp
 from drivor_ros.errors import InputError
 from drivor_ros.inputs.images import read_file
 from drivor_ros.network import encoder
-from drivor_ros.network.backends import device_jpeg
 from drivor_ros.network.backends.eager import eager_backend
 from drivor_ros.network.backends.way import Way
 from drivor_ros.network.checkpoint import load_checkpoint
@@ -34,7 +33,7 @@ def test_graphs_follow_changing_images_and_sizes(engine):
     eager = eager_backend(engine.checkpoint.network, torch.device("cpu"), "fp32")
     scenes = [probe(CAMERAS, size, seed) for seed, size in enumerate([(640, 480), (112, 56)] * 3)]
     results = [engine.propose(scene) for scene in scenes]  # none may share another's memory
-    assert (engine.way, engine.warnings) == (Way("fp32", graphs=True), [])
+    assert engine.way == Way("fp32", graphs=True)
     for scene, found in zip(scenes, results, strict=True):
         expected = eager.propose(scene)
         assert Deviation.between(found, expected).within(Deviation(1e-3, 1e-3, 1e-3))
@@ -54,14 +53,6 @@ def test_a_torn_jpeg_is_refused_and_the_next_one_is_not(engine):
         with pytest.raises(InputError, match="cannot be decoded"):
             engine.look("front", read_file(torn), None)
     assert engine.look("front", read_file(JPEG), None).tokens is not None
-
-
-def test_without_the_devices_jpeg_the_processor_decodes(tiny, monkeypatch):
-    monkeypatch.delattr(device_jpeg, "decode_on")
-    engine = Engine(load_checkpoint(tiny), "cuda", "fp32")
-    assert "the processor decodes JPEG" in str(engine.warnings[0])
-    found = engine.look("front", read_file(JPEG), None)
-    assert (found.samples == develop(read_file(JPEG), None).samples).all()
 
 
 def breaks_capture(attended):

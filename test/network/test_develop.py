@@ -98,17 +98,35 @@ def test_nor_does_any_part_of_the_network(monkeypatch):
     assert [(t.device, t.shape) for t in found] == [(gpu, (1, 64, 8, 3)), (gpu, (1, 64, 6))]
 
 
-def test_the_gpus_back_end_gives_what_the_processors_does(monkeypatch):
-    """On the processor, so without streams and graphs. `test_cuda.py` has those."""
+@pytest.fixture
+def without_streams(monkeypatch):
+    """So that the GPU's back end runs on the processor. `test_cuda.py` has streams and graphs."""
     for name in "Stream", "stream", "synchronize":
         monkeypatch.setattr(torch.cuda, name, getattr(torch.cpu, name))
-    monkeypatch.setattr(cuda, "fetch", lambda *tensors: [t.numpy().copy() for t in tensors])
+    monkeypatch.setattr(cuda, "fetch", lambda *tensors: [t.clone().numpy() for t in tensors])
+
+
+@pytest.mark.parametrize(("fault", "words"), [(None, "that fails"), ("bgr", "that changes")])
+def test_the_processor_takes_over_from_a_faulty_jpeg_decoder(
+    without_streams, monkeypatch, fault, words
+):
+    real = cuda.decode_jpeg_on
+    monkeypatch.setattr(cuda, "decode_jpeg_on", fault and (lambda *given: real(*given).flip(-1)))
+    backend = cuda.CudaBackend(tiny_network(), torch.device("cpu"), Way("fp32"), 2)
+    [warning] = backend.warnings
+    assert words in warning
+    picture = read_file(cv2.imencode(".jpg", probe(CAMERAS, (320, 180)).images["back"])[1])
+    assert (backend.look("back", picture, None).samples == samples_of(picture.to_rgb())).all()
+
+
+def test_the_gpus_back_end_gives_what_the_processors_does(without_streams):
     network, processor = tiny_network(), torch.device("cpu")
     found, expected = (
         cuda.CudaBackend(network, processor, Way("fp32"), 2),
         eager_backend(network, processor, "fp32"),
     )
     scene = probe(CAMERAS, (320, 180))
+    assert found.warnings == []
     assert Deviation.between(found.propose(scene), expected.propose(scene)).within(ALLOWED_IN_FP32)
 
     jpeg, warp = cv2.imencode(".jpg", scene.images["back"])[1], warp_from((320, 180), (112, 56))

@@ -5,8 +5,10 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
+import cv2
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from drivor_ros.core.arrays import Floats
@@ -16,14 +18,16 @@ from drivor_ros.core.picture import JPEG, Picture
 from drivor_ros.core.stopwatch import timed
 from drivor_ros.core.view import DECODE, View
 from drivor_ros.core.warp import Warp
-from drivor_ros.network.backends import cache, device_jpeg
+from drivor_ros.errors import first_line
+from drivor_ros.network.backends import cache
 from drivor_ros.network.backends.develop import Developer
 from drivor_ros.network.backends.eager import EagerEncoder
 from drivor_ros.network.backends.graph import Graph, fetch, kernels_of
-from drivor_ros.network.backends.resize import resize_in_float
+from drivor_ros.network.backends.resize import as_tensor, resize_in_float
 from drivor_ros.network.backends.staged import PendingBatch, StagedBackend
 from drivor_ros.network.backends.way import Way
 from drivor_ros.network.model import Network
+from drivor_ros.network.parity import allowed_in, probe
 
 NAME = "CUDA"
 IS_SLOW_TO_CHECK = False
@@ -94,10 +98,10 @@ class CudaBackend(StagedBackend):
         self._decoder_graph = Graph(lambda: decoder(scene, ego), way)
 
         self._jpeg_checks = ThreadPoolExecutor(min(cores, len(self._cameras)), "jpeg check")
-        if fault := device_jpeg.fault_of_decoding_on(device):
-            self.warnings.append(f"the processor decodes JPEG, since the GPU cannot: {fault}")
-        self._decodes_jpeg = not fault
-        self._warm_up()
+        self._decodes_jpeg = True
+        if fault := self._fault_of_its_jpeg():
+            self._decodes_jpeg = False
+            self.warnings.append(f"the processor decodes JPEG, since on the GPU {fault}")
 
     def look(self, camera: str, picture: Picture, warp: Warp | None) -> View:
         own, timings = self._cameras[camera], {DECODE: 0.0}
@@ -134,10 +138,32 @@ class CudaBackend(StagedBackend):
         if self._decodes_jpeg:
             check = self._jpeg_checks.submit(check_jpeg, picture.data)
             with suppress(RuntimeError):  # the processor then decodes it, or says what is wrong
-                return device_jpeg.decode_on(self._device, picture.data), check
+                return decode_jpeg_on(self._device, picture.data), check
         return developer.to_rgb(Picture.of(picture.to_rgb())), None
 
-    def _warm_up(self) -> None:
-        black = Picture.of(np.zeros((1080, 1920, 3), np.uint8))
-        for name in self._cameras:
-            self.look(name, black, None)
+    def _fault_of_its_jpeg(self) -> str:
+        """Decoders fill in colour differently, which must not matter to the network.
+
+        This also warms up each camera's stream.
+        """
+        image = probe(("front",), (1920, 1080)).images["front"]
+        jpeg = Picture(cv2.imencode(".jpg", image)[1], JPEG, (1920, 1080))
+        decoded = Picture.of(jpeg.to_rgb())
+        expected = self._tokens_of(decoded)
+        try:
+            decode_jpeg_on(self._device, jpeg.data)  # `look` would hide its failure
+        except Exception as error:
+            return f"that fails: {first_line(error)}"
+        change = np.linalg.norm(self._tokens_of(jpeg) - expected) / np.linalg.norm(expected)
+        allowed = allowed_in(self._way.precision).scene_tokens
+        return "" if change <= allowed else f"that changes the scene tokens by {change:.1%}"
+
+    def _tokens_of(self, picture: Picture) -> Floats:
+        return np.array([self.look(name, picture, None).tokens for name in self._cameras])
+
+
+def decode_jpeg_on(device: torch.device, data: NDArray[np.uint8]) -> Tensor:
+    """(height, width, 3) RGB, by nvJPEG, which does not notice a torn frame."""
+    from torchvision import io  # not every release has this decoder
+
+    return io.decode_jpeg(as_tensor(data), io.ImageReadMode.RGB, device=device).permute(1, 2, 0)

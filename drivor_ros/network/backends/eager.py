@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from drivor_ros.core.arrays import Floats, Image
+from drivor_ros.core.observation import Observation, Proposals
 from drivor_ros.network.backends.fold import fold
 from drivor_ros.network.backends.resize import resize_on
 from drivor_ros.network.backends.staged import StagedBackend
@@ -51,6 +52,12 @@ class EagerEncoder:
         # The registers are fp32, so the residual stream that they join is fp32 too.
         reduced = self._precision != "fp32"
         return torch.autocast(self._device.type, DTYPES[self._precision], enabled=reduced)
+
+
+def reference_proposals(network: Network, device: torch.device, scene: Observation) -> Proposals:
+    """In plain fp32, which by default a GPU's convolutions are not."""
+    with torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
+        return eager_backend(network, device, "fp32").propose(scene)
 
 
 def eager_backend(network: Network, device: torch.device, precision: str) -> StagedBackend:
