@@ -26,14 +26,15 @@ JPEG = cv2.imencode(".jpg", SCENE.images["front"])[1]
 
 @pytest.fixture(scope="module")
 def engine(tiny):
-    return Engine(load_checkpoint(tiny), "cuda", "fp32")
+    return Engine(load_checkpoint(tiny), "cuda", "fp16")
 
 
-def test_graphs_follow_changing_images_and_sizes(engine):
+def test_graphs_follow_changing_images_and_sizes(tiny):
+    engine = Engine(load_checkpoint(tiny), "cuda", "fp32")
     eager = eager_backend(engine.checkpoint.network, torch.device("cpu"), "fp32")
     scenes = [probe(CAMERAS, size, seed) for seed, size in enumerate([(640, 480), (112, 56)] * 3)]
     results = [engine.propose(scene) for scene in scenes]  # none may share another's memory
-    assert engine.way == Way("fp32", graphs=True)
+    assert (engine.way, engine.warnings) == (Way("fp32", graphs=True), [])
     for scene, found in zip(scenes, results, strict=True):
         expected = eager.propose(scene)
         assert Deviation.between(found, expected).within(Deviation(1e-3, 1e-3, 1e-3))

@@ -21,7 +21,7 @@ from drivor_ros.network.backends.eager import EagerEncoder, eager_backend
 from drivor_ros.network.backends.fold import fold
 from drivor_ros.network.backends.resize import resize_in_float
 from drivor_ros.network.backends.way import Way
-from drivor_ros.network.parity import ALLOWED_IN_FP32, Deviation, probe
+from drivor_ros.network.parity import ALLOWED_IN_16_BITS, Deviation, probe
 from support.networks import tiny_network
 
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
@@ -112,7 +112,7 @@ def test_the_processor_takes_over_from_a_faulty_jpeg_decoder(
 ):
     real = cuda.decode_jpeg_on
     monkeypatch.setattr(cuda, "decode_jpeg_on", fault and (lambda *given: real(*given).flip(-1)))
-    backend = cuda.CudaBackend(tiny_network(), torch.device("cpu"), Way("fp32"), 2)
+    backend = cuda.CudaBackend(tiny_network(), torch.device("cpu"), Way("fp16"), 2)
     [warning] = backend.warnings
     assert words in warning
     picture = read_file(cv2.imencode(".jpg", probe(CAMERAS, (320, 180)).images["back"])[1])
@@ -122,12 +122,14 @@ def test_the_processor_takes_over_from_a_faulty_jpeg_decoder(
 def test_the_gpus_back_end_gives_what_the_processors_does(without_streams):
     network, processor = tiny_network(), torch.device("cpu")
     found, expected = (
-        cuda.CudaBackend(network, processor, Way("fp32"), 2),
+        cuda.CudaBackend(network, processor, Way("fp16"), 2),
         eager_backend(network, processor, "fp32"),
     )
     scene = probe(CAMERAS, (320, 180))
     assert found.warnings == []
-    assert Deviation.between(found.propose(scene), expected.propose(scene)).within(ALLOWED_IN_FP32)
+    assert Deviation.between(found.propose(scene), expected.propose(scene)).within(
+        ALLOWED_IN_16_BITS
+    )
 
     jpeg, warp = cv2.imencode(".jpg", scene.images["back"])[1], warp_from((320, 180), (112, 56))
     ours, theirs = (each.look("back", read_file(jpeg), warp) for each in (found, expected))

@@ -98,8 +98,10 @@ class CudaBackend(StagedBackend):
         self._decoder_graph = Graph(lambda: decoder(scene, ego), way)
 
         self._jpeg_checks = ThreadPoolExecutor(min(cores, len(self._cameras)), "jpeg check")
-        self._decodes_jpeg = True
-        if fault := self._fault_of_its_jpeg():
+        # Decoders fill in colour differently, by more than fp32's tolerance allows.
+        self._decodes_jpeg = way.precision != "fp32"
+        self._tokens_of(Picture.of(np.zeros((1080, 1920, 3), np.uint8)))  # warms up each stream
+        if self._decodes_jpeg and (fault := self._fault_of_its_jpeg()):
             self._decodes_jpeg = False
             self.warnings.append(f"the processor decodes JPEG, since on the GPU {fault}")
 
@@ -142,10 +144,7 @@ class CudaBackend(StagedBackend):
         return developer.to_rgb(Picture.of(picture.to_rgb())), None
 
     def _fault_of_its_jpeg(self) -> str:
-        """Decoders fill in colour differently, which must not matter to the network.
-
-        This also warms up each camera's stream.
-        """
+        """Empty if the network sees what it would with the processor's decoder."""
         image = probe(("front",), (1920, 1080)).images["front"]
         jpeg = Picture(cv2.imencode(".jpg", image)[1], JPEG, (1920, 1080))
         decoded = Picture.of(jpeg.to_rgb())
