@@ -1,5 +1,6 @@
 """Publishes a plan, or its withdrawal, in each of the forms that users read."""
 
+import time
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
@@ -31,6 +32,7 @@ from drivor_ros.settings.schema import Settings
 from drivor_ros.world.route import Route
 
 PLANNED = "planned"
+_REST, _LONGEST_REST = 9, 0.4  # times as long as a picture took; [s]
 
 
 class Outputs:
@@ -136,10 +138,13 @@ class Outputs:
             self._painters[publisher].submit([build])
 
     def _paint(self, publisher: Any, build: Callable[[], Any]) -> None:
+        began = time.monotonic()
         try:
             publisher.publish(build())
         except Exception as error:  # a picture is never worth the thread
             self._logger.error(f"cannot draw {publisher.topic_name}: {error!r}")
+        # On a slow or busy machine, pictures are left out so that plans are not.
+        time.sleep(min(_REST * (time.monotonic() - began), _LONGEST_REST))
 
 
 def _wanted(publisher: Any) -> bool:
