@@ -28,10 +28,13 @@ def test_inputs_of_every_kind_are_timed():
     ]
 
 
-def test_without_a_gpu_only_the_graphs_are_out_of_reach(drivor, tiny_engine):
+def test_each_way_and_each_kind_of_rig_is_timed(drivor, tiny, tiny_engine):
     result = measure_alternatives(tiny_engine, 1)
-    failed = [name for name, figures in result.items() if isinstance(figures, str)]
-    assert failed == [name for name in result if name.startswith("encoder")]
+    assert {name: figures["samples"] for name, figures in result.items()} == dict.fromkeys(
+        ("fp32", "search", "attention view"), 1
+    )
+    result = json.loads(drivor("bench", "rig", "--checkpoint", tiny, "--frames", 2, "--json").out)
+    assert [result[encoding]["samples"] for encoding in ("jpeg", "raw", "bayer")] == [2, 2, 2]
     assert "needs a CUDA device" in drivor("bench", "gpu", "--device", "cpu").err
 
 
