@@ -73,9 +73,9 @@ def measure_node(
     with ExitStack() as stack:
         folder = Path(stack.enter_context(TemporaryDirectory()))
 
-        def start_driver(role: str) -> Any:
+        def start_driver(role: str, seed: int = 1) -> Any:
             log = stack.enter_context((folder / role).open("a"))
-            words = sensor.__name__, role, encoding, seconds + _START_TIMEOUT
+            words = sensor.__name__, role, encoding, seconds + _START_TIMEOUT, seed
             return stack.enter_context(python_module(*words, stdout=log))
 
         node = stack.enter_context(ros_node("bench"))
@@ -97,7 +97,8 @@ def measure_node(
             if kill_cameras and second % _KILL_EVERY == _KILL_EVERY // 2:
                 role = CAMERAS[second // _KILL_EVERY % len(CAMERAS)]
                 drivers[role].kill()
-                drivers[role] = start_driver(role)
+                # The same pictures again would look like two cameras that take turns.
+                drivers[role] = start_driver(role, seed=second)
 
         start = time.time_ns()
         reranks, memory = _drive(remote, listener, planner.pid, round(seconds), restart_a_camera)
@@ -105,6 +106,7 @@ def measure_node(
         remote.pause(0.5)
         sent = [set(map(int, (folder / name).read_text().split())) for name in CAMERAS]
         result = _report(listener, {s for s in set.intersection(*sent) if s in span}, span)
+        values = remote.statuses["network"].values
         fifths = [round(float(np.median(part)) / 1e6) for part in np.array_split(memory, 5)]
         return {
             "engine": remote.statuses["network"].message,
@@ -112,6 +114,7 @@ def measure_node(
             "start_to_first_path_s": round((listener.paths[0].heard - launched) / SECOND, 2),
             "node_alive": planner.poll() is None,
             **result,
+            **{each.key: int(each.value) for each in values if each.key.startswith("dropped")},
             "weight_change_to_path": summary(reranks),
             "memory_mb_by_fifth": fifths,
         }

@@ -1,4 +1,4 @@
-"""A driver for the node's benchmark: `python -m ... ROLE ENCODING SECONDS`.
+"""A driver for the node's benchmark: `python -m ... ROLE ENCODING SECONDS SEED`.
 
 The role is a camera, or `odometry`, which also sends the objects, the map and the calibration.
 A camera prints the stamp of each message that it has published to a subscriber.
@@ -31,16 +31,16 @@ _LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 _ODOMETRY_PERIOD = SECOND // 50
 
 
-def main(role: str, encoding: str, seconds: float) -> None:
+def main(role: str, encoding: str, seconds: float, seed: int) -> None:
     with ros_node(f"{role}_driver") as node, suppress(KeyboardInterrupt):
         if role == "odometry":
             _send_the_rest(node, seconds)
         else:
-            _send_pictures(node, role, encoding, seconds)
+            _send_pictures(node, role, encoding, seconds, seed)
 
 
-def _send_pictures(node: Node, camera: str, encoding: str, seconds: float) -> None:
-    pictures = vehicle.pictures(ros_type, camera, encoding)
+def _send_pictures(node: Node, camera: str, encoding: str, seconds: float, seed: int) -> None:
+    pictures = vehicle.pictures(ros_type, camera, encoding, seed)
     topic = _TOPICS[camera] + ("/compressed" if encoding == "jpeg" else "")
     publisher = node.create_publisher(type(pictures[0]), topic, qos_profile_sensor_data)
     stamps = _ticks(vehicle.PERIOD, seconds, lag=CAMERAS.index(camera) * vehicle.CAMERA_LAG)
@@ -81,4 +81,4 @@ def _ticks(period: int, seconds: float, lag: int = 0) -> Iterator[int]:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], sys.argv[2], float(sys.argv[3]))
+    main(sys.argv[1], sys.argv[2], float(sys.argv[3]), int(sys.argv[4]))
