@@ -4,7 +4,7 @@ SHELL := bash
 EXTRAS := dev
 RUN := . install/env.bash &&
 
-# It is named after the extras, so that `make test` notices an install with fewer.
+# This marker file is named after the extras, so that `make test` notices an install with fewer.
 INSTALLED := install/with-$(EXTRAS)
 
 setup: $(INSTALLED)

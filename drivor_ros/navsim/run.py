@@ -64,10 +64,10 @@ def _check_images(questions: Sequence[Question]) -> None:
 def _answers(questions: Sequence[Question], engine: Engine, settings: Settings) -> Iterator[Poses]:
     with ThreadPoolExecutor(1) as pool:
         coming = pool.submit(_observe, questions[0])
-        for following in *questions[1:], None:
+        for number in range(len(questions)):
             observation = coming.result()
-            if following:  # it is decoded while the network has this one
-                coming = pool.submit(_observe, following)
+            if number + 1 < len(questions):  # the next is decoded while the network has this one
+                coming = pool.submit(_observe, questions[number + 1])
             proposals = add_search(engine.propose(observation), engine, observation, settings)
             yield _highest_total(proposals, settings)
 

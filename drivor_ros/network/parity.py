@@ -6,22 +6,26 @@ from typing import Self
 import cv2
 import numpy as np
 
-from drivor_ros.core.arrays import Image
+from drivor_ros.core.arrays import Floats, Image
 from drivor_ros.core.observation import Command, Observation, Proposals
+
+
+def token_error(found: Floats, reference: Floats) -> float:
+    """The L2 norm of the difference, over that of the reference."""
+    return float(np.linalg.norm(found - reference) / np.linalg.norm(reference))
 
 
 @dataclass(frozen=True)
 class Deviation:
-    scene_tokens: float  # L2 norm of the difference over that of the reference
+    scene_tokens: float  # see `token_error`
     position: float  # [m] largest
     logit: float  # largest
 
     @classmethod
     def between(cls, found: Proposals, reference: Proposals) -> Self:
-        tokens = np.linalg.norm(found.scene_tokens - reference.scene_tokens)
         distances = np.linalg.norm((found.candidates - reference.candidates)[..., :2], axis=-1)
         return cls(
-            float(tokens / np.linalg.norm(reference.scene_tokens)),
+            token_error(found.scene_tokens, reference.scene_tokens),
             float(distances.max()),
             float(np.abs(found.logits - reference.logits).max()),
         )

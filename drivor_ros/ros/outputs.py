@@ -32,7 +32,8 @@ from drivor_ros.settings.schema import Settings
 from drivor_ros.world.route import Route
 
 PLANNED = "planned"
-_REST, _LONGEST_REST = 9, 0.4  # times as long as a picture took; [s]
+_REST = 9  # a painter rests so many times as long as its picture took
+_LONGEST_REST = 0.4  # [s]
 
 
 class Outputs:

@@ -68,7 +68,7 @@ def _teachers_answers(batch: Batch) -> list[Tensor]:
 
 
 def _token_errors(found: Tensor, expected: Tensor) -> Tensor:
-    """(B,) as `parity.Deviation` has it."""
+    """(B,) as `parity.token_error` has it, but with gradients."""
     return (found - expected).norm(dim=(1, 2)) / expected.norm(dim=(1, 2))
 
 

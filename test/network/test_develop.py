@@ -21,7 +21,7 @@ from drivor_ros.network.backends.eager import EagerEncoder, eager_backend
 from drivor_ros.network.backends.fold import fold
 from drivor_ros.network.backends.resize import resize_in_float
 from drivor_ros.network.backends.way import Way
-from drivor_ros.network.parity import ALLOWED_IN_16_BITS, Deviation, probe
+from drivor_ros.network.parity import Deviation, allowed_in, probe
 from support.networks import tiny_network
 
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
@@ -106,12 +106,21 @@ def without_streams(monkeypatch):
     monkeypatch.setattr(cuda, "fetch", lambda *tensors: [t.clone().numpy() for t in tensors])
 
 
-@pytest.mark.parametrize(("fault", "words"), [(None, "that fails"), ("bgr", "that changes")])
+def raises(device, data):
+    raise RuntimeError("nvjpeg is missing")
+
+
+def swaps_colours(device, data):
+    return torch.from_numpy(cv2.imdecode(data, cv2.IMREAD_COLOR))
+
+
+@pytest.mark.parametrize(
+    ("fault", "words"), [(raises, "that fails"), (swaps_colours, "that changes")]
+)
 def test_the_processor_takes_over_from_a_faulty_jpeg_decoder(
     without_streams, monkeypatch, fault, words
 ):
-    real = cuda.decode_jpeg_on
-    monkeypatch.setattr(cuda, "decode_jpeg_on", fault and (lambda *given: real(*given).flip(-1)))
+    monkeypatch.setattr(cuda, "decode_jpeg_on", fault)
     backend = cuda.CudaBackend(tiny_network(), torch.device("cpu"), Way("fp16"), 2)
     [warning] = backend.warnings
     assert words in warning
@@ -119,16 +128,17 @@ def test_the_processor_takes_over_from_a_faulty_jpeg_decoder(
     assert (backend.look("back", picture, None).samples == samples_of(picture.to_rgb())).all()
 
 
-def test_the_gpus_back_end_gives_what_the_processors_does(without_streams):
+@pytest.mark.parametrize("precision", ["fp32", "fp16"])
+def test_the_gpus_back_end_gives_what_the_processors_does(without_streams, precision):
     network, processor = tiny_network(), torch.device("cpu")
     found, expected = (
-        cuda.CudaBackend(network, processor, Way("fp16"), 2),
+        cuda.CudaBackend(network, processor, Way(precision), 2),
         eager_backend(network, processor, "fp32"),
     )
     scene = probe(CAMERAS, (320, 180))
     assert found.warnings == []
     assert Deviation.between(found.propose(scene), expected.propose(scene)).within(
-        ALLOWED_IN_16_BITS
+        allowed_in(precision)
     )
 
     jpeg, warp = cv2.imencode(".jpg", scene.images["back"])[1], warp_from((320, 180), (112, 56))

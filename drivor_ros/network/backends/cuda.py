@@ -27,7 +27,7 @@ from drivor_ros.network.backends.resize import as_tensor, resize_in_float
 from drivor_ros.network.backends.staged import PendingBatch, StagedBackend
 from drivor_ros.network.backends.way import Way
 from drivor_ros.network.model import Network
-from drivor_ros.network.parity import allowed_in, probe
+from drivor_ros.network.parity import allowed_in, probe, token_error
 
 NAME = "CUDA"
 IS_SLOW_TO_CHECK = False
@@ -98,7 +98,7 @@ class CudaBackend(StagedBackend):
         self._decoder_graph = Graph(lambda: decoder(scene, ego), way)
 
         self._jpeg_checks = ThreadPoolExecutor(min(cores, len(self._cameras)), "jpeg check")
-        # Decoders fill in colour differently, by more than fp32's tolerance allows.
+        # JPEG decoders fill in colour differently, which can exceed fp32's tolerance.
         self._decodes_jpeg = way.precision != "fp32"
         self._tokens_of(Picture.of(np.zeros((1080, 1920, 3), np.uint8)))  # warms up each stream
         if self._decodes_jpeg and (fault := self._fault_of_its_jpeg()):
@@ -153,7 +153,7 @@ class CudaBackend(StagedBackend):
             decode_jpeg_on(self._device, jpeg.data)  # `look` would hide its failure
         except Exception as error:
             return f"that fails: {first_line(error)}"
-        change = np.linalg.norm(self._tokens_of(jpeg) - expected) / np.linalg.norm(expected)
+        change = token_error(self._tokens_of(jpeg), expected)
         allowed = allowed_in(self._way.precision).scene_tokens
         return "" if change <= allowed else f"that changes the scene tokens by {change:.1%}"
 

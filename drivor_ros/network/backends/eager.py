@@ -55,7 +55,7 @@ class EagerEncoder:
 
 
 def reference_proposals(network: Network, device: torch.device, scene: Observation) -> Proposals:
-    """In plain fp32, which by default a GPU's convolutions are not."""
+    """In true fp32. By default, a GPU's convolutions round to TF32."""
     with torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
         return eager_backend(network, device, "fp32").propose(scene)
 
