@@ -42,9 +42,21 @@ def shared():
 
 @pytest.fixture(scope="session")
 def standin(shared, tmp_path_factory):
-    """A full-size checkpoint in the authors' format."""
+    """A full-size checkpoint in the authors' format, with DINOv2's real weights."""
     path = tmp_path_factory.mktemp("standin") / "standin.pth"
     subprocess.run([sys.executable, shared / "reference/standin_checkpoint.py", path], check=True)
+    return path
+
+
+@pytest.fixture(scope="session")
+def seeded(tmp_path_factory):
+    """Another, which needs no outside data."""
+    import torch
+
+    from support.seeded_network import seeded_state
+
+    path = tmp_path_factory.mktemp("seeded") / "seeded.pth"
+    torch.save({"state_dict": seeded_state()}, path)
     return path
 
 

@@ -1,3 +1,6 @@
+"""NAVSIM v1's scores. The stored ones are what its own scorer gave for the made-up scenes."""
+
+import json
 from dataclasses import replace
 
 import numpy as np
@@ -11,12 +14,29 @@ from drivor_ros.evaluation.scoring.pdms import pdms, score
 from drivor_ros.settings.groups import Vehicle
 from drivor_ros.world.polygons import in_any, pack
 from drivor_ros.world.scene import Objects, Road, Scene
+from support import ROOT
+from support.made_up_scenes import made_up_case
 from support.networks import arc
-from support.score_cases import CASES, load_case
+from support.score_cases import CASES, load_case, scene_of
+
+NAVSIMS = json.loads((ROOT / "test/stored/navsim_v1_scores.json").read_text())
+
+
+@pytest.mark.parametrize("seed", range(len(NAVSIMS)))
+def test_scores_of_made_up_scenes_are_navsims(seed):
+    case = made_up_case(seed)
+    found = score(np.array(case["candidates"]), scene_of(case), Vehicle(), reference=0).sub_scores
+    np.testing.assert_allclose(np.column_stack([found, pdms(found)]), NAVSIMS[str(seed)], atol=1e-4)
+
+
+def test_those_scenes_pass_and_fail_each_sub_score():
+    scores = np.vstack(list(NAVSIMS.values()))
+    assert (scores == 1).any(axis=0).all()
+    assert (scores == 0).any(axis=0).all()
 
 
 @pytest.mark.parametrize("path", CASES, ids=lambda path: path.name)
-def test_scores_are_navsims(path):
+def test_scores_of_real_traffic_are_navsims(path):
     candidates, scene, expected = load_case(path)
     found = score(candidates, scene, Vehicle(), reference=0)
     for name, column in zip(SUB_SCORES, found.sub_scores.T, strict=True):

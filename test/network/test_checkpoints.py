@@ -20,12 +20,12 @@ def assert_same_weights(first, second):
 
 
 @pytest.fixture(scope="module")
-def state(standin):
-    return torch.load(standin)["state_dict"]
+def state(seeded):
+    return torch.load(seeded)["state_dict"]
 
 
 @pytest.mark.filterwarnings("ignore")
-def test_a_file_from_a_real_lightning_trainer_loads(state, standin, tmp_path):
+def test_a_file_from_a_real_lightning_trainer_loads(state, seeded, tmp_path):
     lightning = pytest.importorskip("lightning")
     schedules = torch.optim.lr_scheduler
 
@@ -56,7 +56,7 @@ def test_a_file_from_a_real_lightning_trainer_loads(state, standin, tmp_path):
     trainer = lightning.Trainer(accelerator="cpu", max_epochs=1, callbacks=[saver], **quiet)
     trainer.fit(Authors(tmp_path), torch.utils.data.DataLoader(range(2)))
     assert_same_weights(
-        load_checkpoint(saver.best_model_path).network, load_checkpoint(standin).network
+        load_checkpoint(saver.best_model_path).network, load_checkpoint(seeded).network
     )
 
 
@@ -140,7 +140,7 @@ def test_our_format_keeps_architecture_and_rig_and_overwrites_nothing(tmp_path):
     assert_same_weights(loaded.network, network)
 
 
-def test_converting_changes_no_weight(drivor, standin, tmp_path):
-    assert drivor("weights", "convert", standin, tmp_path / "a.safetensors").code == 0
+def test_converting_changes_no_weight(drivor, seeded, tmp_path):
+    assert drivor("weights", "convert", seeded, tmp_path / "a.safetensors").code == 0
     converted = load_checkpoint(tmp_path / "a.safetensors")
-    assert_same_weights(converted.network, load_checkpoint(standin).network)
+    assert_same_weights(converted.network, load_checkpoint(seeded).network)

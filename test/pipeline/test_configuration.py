@@ -83,11 +83,11 @@ def test_the_demo_stays_the_demo_when_copied_converted_or_fine_tuned(drivor, sim
         assert load_settings(checkpoint=str(tmp_path / name)).steadiness == 1
 
 
-def test_a_release_is_known_under_any_name(standin, drivor, tmp_path, monkeypatch):
-    assert load_settings(checkpoint=str(standin)).style == "balanced"
-    monkeypatch.setitem(RELEASES, "nav2", replace(RELEASES["nav2"], sha256=sha256_of(standin)))
-    drivor("weights", "convert", standin, tmp_path / "converted")
-    for path in standin, tmp_path / "converted":
+def test_a_release_is_known_under_any_name(seeded, drivor, tmp_path, monkeypatch):
+    assert load_settings(checkpoint=str(seeded)).style == "balanced"
+    monkeypatch.setitem(RELEASES, "nav2", replace(RELEASES["nav2"], sha256=sha256_of(seeded)))
+    drivor("weights", "convert", seeded, tmp_path / "converted")
+    for path in seeded, tmp_path / "converted":
         assert load_settings(checkpoint=str(path)).style == "navsim_v2"
 
 
