@@ -6,7 +6,7 @@ import textwrap
 from pathlib import Path
 
 from drivor_ros.core.problems import Cause
-from drivor_ros.settings.schema import Settings, is_choice_setting
+from drivor_ros.settings.schema import CHECKPOINT_SETTINGS, Settings, is_among
 from drivor_ros.settings.section import entries
 from drivor_ros.settings.sources import FORMAT_VERSION
 
@@ -55,7 +55,8 @@ def default_config():
     for entry in entries(Settings()):
         *parents, leaf = entry.name.split(".")
         indent = "  " * (2 + len(parents))
-        if is_choice_setting(entry.name):  # given here, it would replace the checkpoint's default
+        # Given here, it would replace the checkpoint's default.
+        if is_among(entry.name, CHECKPOINT_SETTINGS):
             lines += [*comment(entry, "    "), f"    # {entry.name}: {json.dumps(entry.value)}"]
             continue
         for depth, parent in enumerate(parents):

@@ -21,7 +21,8 @@ def add_arguments(parser: ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="NAME=VALUE",
-        help="a setting for it to carry: style, weights.*, steadiness, lane_keeping or search",
+        help="a setting for it to carry: style, weights.*, steadiness, lane_keeping, search or "
+        "route.least_turn",
     )
     convert.add_argument(
         "--simulator-only", action=BooleanOptionalAction, help="whether using it gives a warning"

@@ -73,7 +73,9 @@ class Intent:
         pose, settings = to_route @ ego.pose, self._settings.route
         position = pose[:2, 3]
         try:
-            command = route.command(position, heading_of(pose), settings.max_distance)
+            command = route.command(
+                position, heading_of(pose), settings.max_distance, settings.least_turn
+            )
         except InputError as error:
             # However far it has overshot its goal, the car is to stop, and still be steered.
             if not (settings.stop_at_end and route.has_been_passed(position)):

@@ -13,7 +13,7 @@ from drivor_ros.core.problems import Cause, Problem
 from drivor_ros.errors import CheckpointError, SettingsError, describe_fault, first_line
 from drivor_ros.network.architecture import Architecture
 from drivor_ros.network.catalogue import RELEASES, locate
-from drivor_ros.settings.schema import CHOICE_SETTINGS, Settings, is_choice_setting
+from drivor_ros.settings.schema import CHECKPOINT_SETTINGS, Settings, is_among
 
 FORMAT_VERSION = 2
 _METADATA_KEY = "drivor_ros"
@@ -34,8 +34,8 @@ class CheckpointInfo(BaseModel):
     @field_validator("defaults")
     @classmethod
     def _check_defaults(cls, defaults: dict[str, Any]) -> dict[str, Any]:
-        if others := [name for name in defaults if not is_choice_setting(name)]:
-            raise ValueError(f"only {', '.join(CHOICE_SETTINGS)} can be set, not {others[0]}")
+        if others := [name for name in defaults if not is_among(name, CHECKPOINT_SETTINGS)]:
+            raise ValueError(f"only {', '.join(CHECKPOINT_SETTINGS)} can be set, not {others[0]}")
         try:
             checked = Settings().updated(defaults).flat()
         except SettingsError as error:

@@ -66,6 +66,12 @@ class RouteSettings(Section):
     max_distance: float = setting(
         10.0, "Further from the route than this, there is no plan", "m", (1, 1000)
     )
+    least_turn: float = setting(
+        0.0,
+        "A gentler bend gives the command `straight`. 0 is NAVSIM's rule, in which any bend counts",
+        "degrees in 16 m",
+        (0, 90),
+    )
     stop_at_end: bool = setting(True, "Come to rest at its end. Switch it off for a loop")
 
 

@@ -37,12 +37,15 @@ from drivor_ros.settings.section import Section, flatten, nest, setting
 from drivor_ros.settings.styles import CUSTOM, DEFAULT_STYLE, STYLES
 from drivor_ros.settings.weights import Weights
 
-# How a candidate is chosen. A checkpoint may bring its own defaults for these, and for no others.
+# How a candidate is chosen.
 CHOICE_SETTINGS = ("style", "weights", "steadiness", "lane_keeping", "search")
+# A checkpoint may bring its own defaults for these, and for no others.
+CHECKPOINT_SETTINGS = (*CHOICE_SETTINGS, "route.least_turn")
 
 
-def is_choice_setting(name: str) -> bool:
-    return name.split(".")[0] in CHOICE_SETTINGS
+def is_among(name: str, settings: tuple[str, ...]) -> bool:
+    """A section among the `settings` stands for all of its own."""
+    return name in settings or name.split(".")[0] in settings
 
 
 class Settings(Section):
@@ -148,7 +151,7 @@ class Settings(Section):
         return {
             name: value
             for name, value in self.flat().items()
-            if value != defaults[name] or is_choice_setting(name)
+            if value != defaults[name] or is_among(name, CHECKPOINT_SETTINGS)
         }
 
     def updated(self, changes: Mapping[str, Any]) -> Self:

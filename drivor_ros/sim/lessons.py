@@ -58,7 +58,7 @@ def lessons_of(seed: int, trial: Trial, rate: float) -> Iterator[Lesson]:
     world = replace(trial, density=trial.density * random.uniform(*_DENSITIES)).world(seed)
     sensors, route = Sensors(world, trial.rig), Route(world.errand.route)
     drive, every = chauffeur_for(trial, sensors), max(round(1 / rate / DT), 1)
-    is_own = trial.driver == "planner"
+    is_own, least_turn = trial.driver == "planner", trial.settings.route.least_turn
     history, waiting, is_over = [world.others], deque[_Unfinished](), False
     while waiting or not is_over:
         is_over = is_over or world.step >= world.steps or world.has_arrived or world.is_lost
@@ -68,7 +68,7 @@ def lessons_of(seed: int, trial: Trial, rate: float) -> Iterator[Lesson]:
             state = world.state.copy() if is_own else _nudged(world.state, random)
             if is_taken or is_own:
                 images = _disguised_view(sensors, state, random)
-            if is_taken and images and (begun := _begin(world, state, images, route)):
+            if is_taken and images and (begun := _begin(world, state, images, route, least_turn)):
                 waiting.append(begun)
         if is_over:
             world.drive_as_expert()
@@ -97,10 +97,10 @@ def _disguised_view(
 
 
 def _begin(
-    world: World, state: Floats, images: Mapping[str, Image], route: Route
+    world: World, state: Floats, images: Mapping[str, Image], route: Route, least_turn: float
 ) -> _Unfinished | None:
     try:
-        command = route.command(state[:2], state[2], _ON_THE_ROUTE)
+        command = route.command(state[:2], state[2], _ON_THE_ROUTE, least_turn)
     except InputError:  # the planner would refuse this frame too
         return None
     along, expert = float(world.errand.along(state[None, :2])[0]), world.expert

@@ -10,7 +10,7 @@ from drivor_ros.core.files import sha256_of
 from drivor_ros.core.run_folder import Facts, claim_folder, hashes_if_unchanged
 from drivor_ros.errors import DrivorError
 from drivor_ros.network.catalogue import DEMO, RELEASES, locate
-from drivor_ros.settings.schema import Settings, is_choice_setting
+from drivor_ros.settings.schema import CHOICE_SETTINGS, Settings, is_among
 from drivor_ros.training.recipe import Recipe
 
 STATE = "state.ckpt"
@@ -53,4 +53,6 @@ def claim_training_folder(
 def _that_shape_the_weights(settings: Settings) -> dict[str, Any]:
     values = settings.flat().items()
     others = "checkpoint", "threads"
-    return {name: v for name, v in values if name not in others and not is_choice_setting(name)}
+    return {
+        name: v for name, v in values if name not in others and not is_among(name, CHOICE_SETTINGS)
+    }

@@ -43,6 +43,7 @@ from drivor_ros.training.student import StudentLearner, describe_agreement
 _log = logging.getLogger(__name__)
 _PRECISIONS: dict[str, Any] = {"fp32": "32-true", "fp16": "16-mixed", "bf16": "bf16-mixed"}
 _RANK_VARIABLES = ("RANK", "LOCAL_RANK", "NODE_RANK", "SLURM_PROCID")
+_LEAST_TURN = "route.least_turn"
 _VALIDATIONS = 10
 _STATISTICS_SAMPLES = 2000
 
@@ -128,6 +129,10 @@ def _train(
     if not trainer.is_global_zero:
         return {}
     merge_conditioning(start.network.cpu())
+    if settings.route.least_turn != info.defaults.get(
+        _LEAST_TURN, 0.0
+    ):  # it has learnt those commands
+        info = info.changed(defaults=info.defaults | {_LEAST_TURN: settings.route.least_turn})
     save_checkpoint(out / "model.safetensors", start.network, info)
     after = {
         n: float(value) for n, value in trainer.callback_metrics.items() if not n.startswith("lr-")

@@ -12,6 +12,7 @@ from drivor_ros.core.observation import Command
 from drivor_ros.world.gates import Gate, GateKind, gates_along
 from drivor_ros.world.lane_graph import LaneGraph, Link, Match
 from drivor_ros.world.polygons import Polygons, pack
+from drivor_ros.world.polylines import distances_from, distances_of, interpolate
 from drivor_ros.world.road_map import RoadMap
 from drivor_ros.world.route import PlacedRoute, Route
 from drivor_ros.world.ways import REACH, Branching, Way
@@ -22,6 +23,7 @@ _LANE_REACH = 5.5  # [m] to the centre of the next lane, from the far side of th
 _ALONG_IT = math.radians(45)
 _OTHER_LANE = 1.8  # [m] between the centres of two lanes, at least
 _OWN_SIDE, _OTHER_SIDE = 6.0, 2.5  # [m] a gate's reach to a side on which there is no other way
+_CHANGE_AHEAD = 70.0  # [m] so early, the car makes for the lane that its route changes to
 _OVERLAP = 0.1  # [m] so that no candidate slips between two gates
 _BEHIND = 10.0  # [m] of the rear axle, gates are of no more interest
 
@@ -43,6 +45,8 @@ class MapView:
     drivable: Polygons  # in the map's frame; whole only around the car
     lane: str = ""  # the id of the car's
     line: Floats | None = None  # (N, 3) the centre of its way ahead, in the car's frame
+    # (N, 3) the same of the lane beside it, where the route changes to that.
+    next_lane: Floats | None = None
     limits: tuple[tuple[float, float], ...] = ()  # from where [m] on which limit [m/s] holds
     gates: tuple[GateAhead, ...] = ()
 
@@ -83,6 +87,11 @@ class MapViewer:
             self._known[links] = self._look_up(links)
         ways, gates, poses = self._known[links]
         own, along = ways[0], matches[0].along
+
+        def line_of(index: int) -> Floats:
+            return to_local(pose, ways[index].at(matches[index].along + np.arange(0, REACH, 2.0)))
+
+        wanted = _lane_of_the_route(matches, pose, route) if route else 0
         ahead_of_the_car = (
             GateAhead(gate, seen, distance, left, right, index == 0)
             for (index, gate, left, right), seen in zip(gates, to_local(pose, poses), strict=True)
@@ -94,7 +103,8 @@ class MapViewer:
             pose,
             self._drivable,
             lane=links[0].lane.id,
-            line=to_local(pose, own.at(along + np.arange(0, REACH, 2.0))),
+            line=line_of(0),
+            next_lane=line_of(wanted) if wanted else None,
             limits=tuple((start - along, limit) for start, limit in own.limits),
             gates=tuple(ahead_of_the_car),
         )
@@ -134,6 +144,22 @@ class MapViewer:
                     gates.append((index, gate, *_reach(gate, others, widest)))
             seen = {gate.key for _, gate, _, _ in gates}
         return _Ways(ways, gates, np.reshape([gate.pose for _, gate, _, _ in gates], (-1, 3)))
+
+
+def _lane_of_the_route(matches: list[Match], pose: Floats, route: PlacedRoute) -> int:
+    """The index of the lane that the route is in soon: the car's own, or one it may change to."""
+    own = matches[0]
+    if not own.link.changes_to:
+        return 0
+    ahead = min(own.link.length - own.along, _CHANGE_AHEAD)
+    place = to_parent(pose, interpolate(route.ahead, distances_of(route.ahead), [ahead]))[:, :2]
+    misses = [
+        distances_from(each.link.poses[:, :2].copy(), place.copy())[0]
+        if each is own or each.link in own.link.changes_to
+        else math.inf
+        for each in matches
+    ]
+    return int(np.argmin(misses))
 
 
 def _reach(gate: Gate, others: list[Way], widest: float) -> tuple[float, float]:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from drivor_ros.core.arrays import Floats
+from drivor_ros.core.geometry import wrap
 from drivor_ros.core.observation import Command
 from drivor_ros.errors import InputError
 from drivor_ros.world.polylines import interpolate
@@ -12,6 +13,8 @@ from drivor_ros.world.polylines import interpolate
 MAX_POINTS = 500_000
 _LOOKAHEAD = 20.0  # [m]
 _TURN_OFFSET = 2.0  # [m]
+_TURN_LENGTH = 16.0  # [m] about that of a turn at a junction
+_TURN_STARTS = np.arange(-10.0, _LOOKAHEAD, 2.0)  # [m] ahead of the car
 _TANGENT_REACH = 1.0  # [m] either way: a recorded route is too rough for a single segment's
 _SEARCH_BEHIND, _SEARCH_AHEAD = 10.0, 30.0  # [m] from the previous projection
 _AS_NEAR = 3.5  # [m] a lane: of two passes so alike, the earlier one is meant
@@ -51,7 +54,10 @@ class Route:
         """The car has followed it to its end, and is beyond that."""
         return self._progress is not None and self.distance_to_the_end(position) < 0
 
-    def command(self, position: Floats, heading: float, max_distance: float) -> Command:
+    def command(
+        self, position: Floats, heading: float, max_distance: float, least_turn: float = 0.0
+    ) -> Command:
+        """A bend that is gentler than `least_turn` [degrees in 16 m] counts as straight."""
         self._progress = progress = self._project(position, heading, max_distance)
         reaches = np.array([-_TANGENT_REACH, 0.0, _TANGENT_REACH, _LOOKAHEAD])
         behind, here, ahead, goal = self._at(progress + reaches)  # the ends hold beyond themselves
@@ -59,7 +65,21 @@ class Route:
         offset = (dx * gy - dy * gx) / max(np.hypot(dx, dy), 1e-9)
         if abs(offset) < _TURN_OFFSET:
             return Command.STRAIGHT
+        if least_turn and self._sharpest_turn(progress, np.sign(offset)) < least_turn:
+            return Command.STRAIGHT
         return Command.LEFT if offset > 0 else Command.RIGHT
+
+    def _sharpest_turn(self, progress: float, side: float) -> float:
+        """[degrees in 16 m] near the car, to the left for a `side` of 1 and the right for -1."""
+
+        def headings(along: Floats) -> Floats:
+            middle = np.clip(along, 0.0, self._along[-1])
+            dx, dy = (self._at(middle + _TANGENT_REACH) - self._at(middle - _TANGENT_REACH)).T
+            return np.asarray(np.arctan2(dy, dx))
+
+        starts = progress + _TURN_STARTS
+        turns = wrap(headings(starts + _TURN_LENGTH) - headings(starts))
+        return float(np.degrees(side * turns).max())
 
     def ahead(self, distances: Floats) -> Floats:
         """(N, 2) so far on from where `command` last found the car."""

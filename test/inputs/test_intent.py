@@ -39,6 +39,18 @@ def test_the_point_twenty_metres_on_decides(side, expected):
     assert command_at(points, y=3, heading=0.5) == expected  # the route's frame, not the car's
 
 
+@pytest.mark.parametrize(("side", "turn"), [(1, "left"), (-1, "right")])
+@pytest.mark.parametrize(("radius", "is_a_turn"), [(8, True), (25, True), (40, False), (90, False)])
+def test_least_turn_tells_a_bend_from_a_turn(side, turn, radius, is_a_turn):
+    angles = np.linspace(0, np.pi / 2, 200)
+    bend = radius * np.column_stack([np.sin(angles), side * (1 - np.cos(angles))])
+    followed = Route(np.vstack([(-50, 0), bend, bend[-1] + (0, side * 50)]))
+    assert followed.command(np.zeros(2), 0, 10) == turn
+    assert followed.command(np.zeros(2), 0, 10, least_turn=30) == (
+        turn if is_a_turn else "straight"
+    )
+
+
 def test_a_route_that_crosses_itself_is_followed_in_order():
     corners = np.array([[0, 0], [100, 0], [100, 30], [50, 30], [50, -8], [90, -8]], float)
     followed = Route(corners)

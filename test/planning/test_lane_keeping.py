@@ -8,6 +8,9 @@ from drivor_ros.planning.choice import choose
 from drivor_ros.planning.context import Context
 from drivor_ros.settings.schema import Settings
 from drivor_ros.world.map_view import MapViewer
+from drivor_ros.world.polylines import with_headings
+from drivor_ros.world.road_map import Lane, RoadMap
+from drivor_ros.world.route import PlacedRoute, Route
 from support.networks import arc, proposals
 from support.town import EASTBOUND, TOWN
 
@@ -42,3 +45,27 @@ def test_it_does_not_outweigh_a_collision_that_the_network_sees():
 def test_off_the_lanes_it_has_no_say():
     offered = proposals(arc(6), arc(6, 0, 0.003), logits=[GOOD, BETTER])
     assert choose(offered, in_the_lane(30), KEEPING).selected == 1
+
+
+def on_two_lanes(route_ends_at, may_change=True):
+    """The car is in the right lane, at y = 0. Its route drifts aside over the whole street."""
+
+    def lane(name, y, other):
+        outline = np.array([(0, y - 1.75), (120, y - 1.75), (120, y + 1.75), (0, y + 1.75)])
+        centre = np.array([(0.0, y), (120.0, y)])
+        return Lane(
+            [outline], centre_line=centre, id=name, changes_to=(other,) if may_change else ()
+        )
+
+    road_map = RoadMap([], [lane("right", 0, "left"), lane("left", 3.5, "right")])
+    points = np.linspace((0, 0), (120, route_ends_at), 61)
+    route = PlacedRoute(Route(points), "map", 0.0, with_headings(points))
+    return Context(6.0, map=MapViewer(road_map).view(np.zeros(3), Command.STRAIGHT, route))
+
+
+@pytest.mark.parametrize(
+    ("route_ends_at", "may_change", "selected"), [(3.5, True, 1), (1.0, True, 0), (3.5, False, 0)]
+)
+def test_it_makes_for_the_lane_that_the_route_changes_to(route_ends_at, may_change, selected):
+    offered = proposals(arc(6), arc(6, 0, 0.003), logits=[GOOD, GOOD])
+    assert choose(offered, on_two_lanes(route_ends_at, may_change), KEEPING).selected == selected

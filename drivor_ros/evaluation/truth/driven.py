@@ -84,9 +84,10 @@ class Stretch:
         )
         return np.vstack([before, poses, after])
 
-    def command(self, stamp: int, pose: Floats) -> Command:
+    def command(self, stamp: int, pose: Floats, least_turn: float) -> Command:
         """What a route along the driven path would give."""
-        return Route(self.around(stamp)[:, :2]).command(pose[:2], pose[2], max_distance=10.0)
+        route = Route(self.around(stamp)[:, :2])
+        return route.command(pose[:2], pose[2], max_distance=10.0, least_turn=least_turn)
 
 
 class DrivenPath:

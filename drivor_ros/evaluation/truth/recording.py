@@ -151,7 +151,8 @@ class Recording:
             return
         self.notes.add("There is no route or command, so commands come from the path driven")
         try:
-            command = frame.stretch.command(job.stamp, flatten(job.capture.ego.pose))
+            pose, least_turn = flatten(job.capture.ego.pose), job.settings.route.least_turn
+            command = frame.stretch.command(job.stamp, pose, least_turn)
         except InputError:  # the car reverses
             command = Command.UNKNOWN
         job.capture = replace(job.capture, command=command, command_source="driven")

@@ -25,7 +25,7 @@ def lane_keeping(ranking: Ranking, context: Context, settings: Settings) -> Iter
         return
     distances = _SHARES * max(_LOOK_AHEAD * context.speed, _LEAST_LOOK_AHEAD)
     points = _guided_points(ranking.lines, distances, _GUIDED * settings.vehicle.front)
-    centre = context.map.line[:, :2]
+    centre = (context.map.line if context.map.next_lane is None else context.map.next_lane)[:, :2]
     centre = centre[distances_of(centre) < distances[-1] + 2 * _LEAST_LOOK_AHEAD]
     offsets = distances_from(centre, points).reshape(-1, len(_SHARES)).mean(axis=1)
     # Only the excess over its peers counts, or standing still would be the way to keep a lane.
