@@ -7,6 +7,8 @@ import torch
 from torch import nn
 from torch.optim.optimizer import Optimizer
 
+from drivor_ros.training.muon import Muon
+
 _LEAST_SIDE = 32  # narrower matrices are inputs and outputs, which Muon does not suit
 
 
@@ -31,8 +33,6 @@ def make_optimiser(name: str, network: nn.Module, rate: float) -> Optimizer:
         return torch.optim.AdamW(trainable, rate, foreach=True)
     hidden = {id(p) for p in trainable if p.ndim == 2 and min(p.shape) >= _LEAST_SIDE}
     return _Together(
-        torch.optim.Muon(
-            [p for p in trainable if id(p) in hidden], rate, adjust_lr_fn="match_rms_adamw"
-        ),
+        Muon([p for p in trainable if id(p) in hidden], rate),
         torch.optim.AdamW([p for p in trainable if id(p) not in hidden], rate, foreach=True),
     )
