@@ -24,7 +24,7 @@ TRAIN := $(RUN) drivor train --rate 5 --batch-size 64 --devices 2 --compile --op
 
 # After an interruption it goes on where it was.
 demo-checkpoint: setup
-	$(TRAIN) --towns 640 --out build/demo --start scratch --epochs 5 --learning-rate 3e-3 \
+	$(TRAIN) --towns 640 --out build/demo --checkpoint scratch --epochs 5 --learning-rate 3e-3 \
 		--architecture '{"candidates": 64, "scene_registers": 7}'
 	$(RUN) drivor weights convert build/demo drivor_ros/network/demo.safetensors --force \
 		--simulator-only --default steadiness=1 --default lane_keeping=1

@@ -15,6 +15,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("bags", nargs="*", type=options.path, metavar="BAG")
     parser.add_argument("--out", type=options.path, required=True, metavar="DIR")
     for entry in entries(Recipe()):
+        if entry.name == "start":  # that is --checkpoint
+            continue
         flag, text = "--" + entry.name.replace("_", "-"), entry.description.replace("`", "")
         if isinstance(entry.value, bool):
             parser.add_argument(flag, action="store_true", default=SUPPRESS, help=text)
@@ -44,7 +46,7 @@ def run(arguments: Namespace) -> None:
             settings = make_settings(sources)
         limit_threads(settings.threads)
         if arguments.architecture and recipe.start != "scratch":
-            raise SettingsError("--architecture needs --start scratch")
+            raise SettingsError("--architecture needs --checkpoint scratch")
 
         from drivor_ros.training.run import Machines, train
 

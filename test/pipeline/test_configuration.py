@@ -76,7 +76,7 @@ def test_a_checkpoints_defaults_come_before_the_file(config):
 def test_the_demo_stays_the_demo_when_copied_converted_or_fine_tuned(drivor, sim_bags, tmp_path):
     shutil.copy(DEMO_PATH, tmp_path / "copied")
     drivor("weights", "convert", "demo", tmp_path / "converted")
-    words = "--start", tmp_path / "converted", "--epochs", 0.1, "--out", tmp_path / "tuned"
+    words = "--checkpoint", tmp_path / "converted", "--epochs", 0.1, "--out", tmp_path / "tuned"
     assert "leaves out the guard" in drivor("train", sim_bags[0], *words).out
     for name in "copied", "converted", "tuned":
         assert read_info(tmp_path / name).simulator_only

@@ -231,5 +231,5 @@ def test_training_leaves_out_the_same_frames(drivor, events, tmp_path, caplog):
         return pictures["front"][t] + 255.0
 
     bag = save_bag(tmp_path / "bag", repainted(events, "front", white))
-    result = drivor("train", bag, "--start", "demo", "--out", tmp_path / "out")
+    result = drivor("train", bag, "--checkpoint", "demo", "--out", tmp_path / "out")
     assert "no samples: Camera sees nothing: front is white" in result.err

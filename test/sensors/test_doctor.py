@@ -176,6 +176,6 @@ def test_with_fewer_cameras_it_points_to_training_which_works(doctor, drivor, ev
     assert (result.code, "'Fewer cameras' in docs/training.md" in result.out) == (1, True)
     assert "\n## Fewer cameras\n" in (ROOT / "docs/training.md").read_text()
 
-    recipe = "--start", "demo", "--cameras", "front,left", "--epochs", 1, "--batch-size", 4
+    recipe = "--checkpoint", "demo", "--cameras", "front,left", "--epochs", 1, "--batch-size", 4
     assert drivor("train", bag, *recipe, "--out", tmp_path / "two").code == 0
     assert doctor(bag, "--checkpoint", tmp_path / "two").code == 0

@@ -17,7 +17,7 @@ def test_a_student_learns_from_cameras_and_odometry_and_says_how_well(
     drivor, tiny, tmp_path, caplog
 ):
     bags = [save_bag(tmp_path / f"bag{k}", drive(Motion(4 + k), frames=70)) for k in range(2)]
-    words = "train", "--start", tiny, "--image-size", "56x28", "--precision", "fp32"
+    words = "train", "--checkpoint", tiny, "--image-size", "56x28", "--precision", "fp32"
     words += "--rate", 5, "--epochs", 6, "--learning-rate", 0.01
     assert drivor(*words, *bags, "--out", tmp_path / "student").code == 0
     untaught, taught = re.search(r"relative error +(\S+)% +(\S+)%", caplog.text).groups()

@@ -80,7 +80,7 @@ def test_teachers_are_spread_over_any_number_of_candidates(lessons):
 def test_training_in_towns_and_on_its_own_drives(drivor, tmp_path, monkeypatch):
     monkeypatch.setattr("drivor_ros.training.town_samples._SECONDS", 2.0)
     words = "--towns", 1, "--own-towns", 1, "--epochs", 1, "--candidates-per-step", 8
-    result = drivor("train", "--start", "demo", *words, "--out", tmp_path / "out")
+    result = drivor("train", "--checkpoint", "demo", *words, "--out", tmp_path / "out")
     assert (result.code, "validation/trajectory_loss" in result.out) == (0, True), result.err
     assert read_info(tmp_path / "out/model.safetensors").rig == default_rig()
 
@@ -94,7 +94,7 @@ def test_training_in_towns_and_on_its_own_drives(drivor, tmp_path, monkeypatch):
     ],
 )
 def test_what_to_learn_from_must_be_clear(drivor, tmp_path, words, cause):
-    result = drivor("train", *words, "--start", "scratch", "--out", tmp_path / "out")
+    result = drivor("train", *words, "--checkpoint", "scratch", "--out", tmp_path / "out")
     assert (result.code, cause in result.err) == (1, True)
     assert not (tmp_path / "out").exists()
 

@@ -182,7 +182,16 @@ def test_a_new_scorer_is_not_trained_without_labels(tmp_path):
 
 
 def test_two_processes_train_from_scratch(sim_bags, tmp_path):
-    words = ["train", sim_bags[0].parent, "--out", tmp_path, "--start", "scratch", "--epochs", "2"]
+    words = [
+        "train",
+        sim_bags[0].parent,
+        "--out",
+        tmp_path,
+        "--checkpoint",
+        "scratch",
+        "--epochs",
+        "2",
+    ]
     words += [
         "--architecture",
         json.dumps(TINY | {"patch_size": 14}),
