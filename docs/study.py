@@ -65,7 +65,7 @@ def main(folder, count, *names):
     for name, trial in variants().items():
         if names and name not in ("balanced", *names):
             continue
-        episodes = run_episodes(seeds, trial, None, Path(folder, name))
+        episodes = run_episodes(seeds, trial, None, Path(folder, name), keeps_failures=False)
         results[name] = episodes = sorted(episodes, key=lambda episode: episode["seed"])
         summary = summarise(episodes)
         low, high = summary["success_interval"]

@@ -30,6 +30,10 @@ class BagError(DrivorError):
     pass
 
 
+# What reading a parsed document's fields raises, when they are not what they should be.
+MALFORMED = (AttributeError, LookupError, OverflowError, RecursionError, TypeError, ValueError)
+
+
 def first_line(error: BaseException) -> str:
     """A library's error, short enough to quote in one of ours."""
     return str(error).strip().partition("\n")[0] or type(error).__name__

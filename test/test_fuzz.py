@@ -18,6 +18,7 @@ from drivor_ros.core.camera import read_rig
 from drivor_ros.core.observation import Command
 from drivor_ros.errors import DrivorError
 from drivor_ros.inputs.camera_info import read_info_file
+from drivor_ros.navsim.split import read_split
 from drivor_ros.network.checkpoint import load_checkpoint
 from drivor_ros.pipeline.configuration import load_settings
 from drivor_ros.world.map_view import MapViewer
@@ -63,6 +64,9 @@ OSM_WITH_CONTROLS = "".join(
         "</relation></osm>",
     ]
 )
+PROJECTION = "projector_type: LocalCartesianUTM\nmap_origin: {latitude: 49.0, longitude: 8.4}\n"
+SPLIT = "defaults:\n  - scene_filter: own\ndata_split: test\n"
+SCENE_FILTER = "num_history_frames: 4\nhas_route: true\nlog_names: [a, b]\ntokens: null\n"
 WORDS = [
     *(b"", b"0", b"-1", b"1e999", b"9" * 400, b"NaN", b".inf", b"null", b"true", b"[]", b"{}"),
     *(b"[[]]", b'""', b'"x"', b"*a", b"&a", b"!!set", b"!!binary", b"? [a]", b"2001-13-45"),
@@ -85,6 +89,24 @@ def use_rig(path):
         camera.project(np.ones((1, 3)))
 
 
+def use_projection(path):
+    (beside := path.with_name("map.osm")).write_text(OSM)
+    read_map(beside)
+
+
+def use_scene_filter(path):
+    (path.parent / "scene_filter").mkdir(exist_ok=True)
+    (path.parent / "scene_filter/own.yaml").write_bytes(path.read_bytes())
+    (split := path.with_name("split.yaml")).write_text(SPLIT)
+    read_split(split)
+
+
+def use_split(path):
+    (path.parent / "scene_filter").mkdir(exist_ok=True)
+    (path.parent / "scene_filter/own.yaml").write_text(SCENE_FILTER)
+    read_split(path)
+
+
 def use_bag(path):
     with Bag(path) as bag:
         list(bag.messages(bag.types))
@@ -98,6 +120,9 @@ TEXTS = {
     "map.osm": (OSM.encode(), use_map),
     "controls.geojson": (MANUALS_MAP.encode(), use_map),
     "controls.osm": (OSM_WITH_CONTROLS.encode(), use_map),
+    "map_projector_info.yaml": (PROJECTION.encode(), use_projection),
+    "navtest.yaml": (SPLIT.encode(), use_split),
+    "filter.yaml": (SCENE_FILTER.encode(), use_scene_filter),
 }
 
 

@@ -1,4 +1,4 @@
-"""The other ways that a device has to run a frame, and what the extras cost."""
+"""A frame in each of the device's modes, and what the extras cost."""
 
 from collections.abc import Callable
 from functools import partial
@@ -10,7 +10,7 @@ from drivor_ros.benchmark.timing import repeated
 from drivor_ros.core.observation import Observation
 from drivor_ros.core.threads import camera_pool
 from drivor_ros.errors import first_line
-from drivor_ros.network.backends.way import Way
+from drivor_ros.network.backends.mode import Mode
 from drivor_ros.network.engine import Engine, platform
 from drivor_ros.network.parity import probe
 from drivor_ros.pipeline.inference import add_search
@@ -25,10 +25,10 @@ def measure_alternatives(engine: Engine, frames: int) -> dict[str, Any]:
     """One that this device or torch cannot run is reported as such, and the rest go on."""
     scene = probe(engine.checkpoint.info.cameras, (1920, 1080), seed=1)
     precisions = dict.fromkeys([engine.precision, "fp32"])
-    ways = [way for each in precisions for way in platform(engine.device).ways(each)]
+    modes = [mode for each in precisions for mode in platform(engine.device).modes(each)]
     # Each prepares its action, which may already fail.
     actions: dict[str, Callable[[], Action]] = {
-        **{str(way): partial(_frame, engine, way, scene) for way in ways},
+        **{str(mode): partial(_frame, engine, mode, scene) for mode in modes},
         "search": partial(_search, engine, scene),
         "attention view": lambda: partial(engine.attention, scene.images),
     }
@@ -41,10 +41,10 @@ def measure_alternatives(engine: Engine, frames: int) -> dict[str, Any]:
     return result
 
 
-def _frame(engine: Engine, way: Way, scene: Observation) -> Action:
+def _frame(engine: Engine, mode: Mode, scene: Observation) -> Action:
     with TemporaryDirectory() as folder:
-        network, file = engine.checkpoint.network, Path(folder, "way.compiled")
-        backend = platform(engine.device).build(network, engine.device, way, file, engine.cores)
+        network, file = engine.checkpoint.network, Path(folder, "mode.compiled")
+        backend = platform(engine.device).build(network, engine.device, mode, file, engine.cores)
     return partial(backend.propose, scene, camera_pool(engine.cores))
 
 

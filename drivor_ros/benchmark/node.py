@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from itertools import pairwise
 from pathlib import Path
+from subprocess import Popen
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
@@ -26,7 +27,7 @@ from drivor_ros.ros.session import isolate, ros_node
 from drivor_ros.ros.types import is_installed, ros_type
 
 _NODE = f"{sensor.NAMESPACE}/drivor"
-_KILL_EVERY = 20  # [s]
+_ROS_ARGUMENTS = ("--ros-args", "--log-level", "fatal", "-r", f"__ns:={sensor.NAMESPACE}")
 _DRIVERS_START, _START_TIMEOUT = 4.0, 120.0  # [s]
 
 
@@ -57,86 +58,98 @@ class _Listener:
             self.timings[stamp_of(plan)] = {t.stage: t.seconds for t in plan.timings}
 
 
-def measure_node(
-    seconds: float,
-    checkpoint: str,
-    network: Sequence[str],
-    encoding: str,
-    *,
-    kill_cameras: bool,
-    patient: bool,
-) -> dict[str, Any]:
-    """A `patient` node keeps plans for a minute, so that even a slow network has one standing."""
-    if not is_installed(PLAN_TYPE):
-        raise DrivorError("this benchmark reads drivor_ros/Plan, which only colcon builds")
-    isolate()
-    with ExitStack() as stack:
-        folder = Path(stack.enter_context(TemporaryDirectory()))
+class Testbed:
+    """The drivers, the planner and its listener. All end with the `stack`."""
 
-        def start_driver(role: str, seed: int = 1) -> Any:
-            log = stack.enter_context((folder / role).open("a"))
-            words = sensor.__name__, role, encoding, seconds + _START_TIMEOUT, seed
-            return stack.enter_context(python_module(*words, stdout=log))
-
-        node = stack.enter_context(ros_node("bench"))
-        drivers = {role: start_driver(role) for role in (*CAMERAS, "odometry")}
+    def __init__(
+        self, stack: ExitStack, seconds: float, encoding: str, roles: Sequence[str]
+    ) -> None:
+        if not is_installed(PLAN_TYPE):
+            raise DrivorError("this benchmark reads drivor_ros/Plan, which only colcon builds")
+        isolate()
+        self._stack, self._encoding = stack, encoding
+        self._start, self._lifetime = time.time_ns(), seconds + 3 * _START_TIMEOUT
+        self._folder = Path(stack.enter_context(TemporaryDirectory()))
+        self.node = stack.enter_context(ros_node("bench"))
+        self.listener = _Listener(self.node)
+        self.processes: dict[str, Popen[bytes]] = {}
+        for role in roles:
+            self.start_driver(role)
         time.sleep(_DRIVERS_START)
-        words = ["node", "--checkpoint", checkpoint, *network, "--ros-args", "--log-level", "fatal"]
-        words += ["-r", f"__ns:={sensor.NAMESPACE}"]
-        for name, value in sensor.SETTINGS.items():
+
+    def start_driver(self, role: str, seed: int = 1) -> None:
+        log = self._stack.enter_context((self._folder / role).open("a"))
+        words = sensor.__name__, role, self._encoding, self._start, self._lifetime, seed
+        self.processes[role] = self._stack.enter_context(python_module(*words, stdout=log))
+
+    def start_planner(
+        self, checkpoint: str, network: Sequence[str], *, patient: bool = False
+    ) -> None:
+        """Until it plans. A `patient` one keeps plans for a minute, as a slow network needs."""
+        words = ["node", "--checkpoint", checkpoint, *network, *_ROS_ARGUMENTS]
+        for name, value in (
+            sensor.SETTINGS | ({"max_plan_age": "60.0"} if patient else {})
+        ).items():
             words += ["-p", f"{name}:={value}"]
-        if patient:
-            words += ["-p", "max_plan_age:=60.0"]
-        launched, listener = time.time_ns(), _Listener(node)
-        planner = stack.enter_context(python_module("drivor_ros", *words))
-        remote = RemoteNode(node, _NODE, _START_TIMEOUT)
-        if not remote.wait(lambda: len(listener.paths) > (1 if patient else 20), _START_TIMEOUT):
-            raise DrivorError(f"the node does not plan: {remote.statuses['planner'].message}")
+        paths, launched = self.listener.paths, time.time_ns()
+        before = len(paths)
+        self.processes["planner"] = self._stack.enter_context(python_module("drivor_ros", *words))
+        if not before:
+            self.remote = RemoteNode(self.node, _NODE, _START_TIMEOUT)
+        if not self.remote.wait(
+            lambda: len(paths) > before + (1 if patient else 20), _START_TIMEOUT
+        ):
+            raise DrivorError(f"the node does not plan: {self.remote.statuses['planner'].message}")
+        self.start_to_first_path = (paths[before].heard - launched) / SECOND
 
-        def restart_a_camera(second: int) -> None:
-            if kill_cameras and second % _KILL_EVERY == _KILL_EVERY // 2:
-                role = CAMERAS[second // _KILL_EVERY % len(CAMERAS)]
-                drivers[role].kill()
-                # The same pictures again would look like two cameras that take turns.
-                drivers[role] = start_driver(role, seed=second)
+    def start_follower(self) -> None:
+        self._stack.enter_context(python_module("drivor_ros", "follow", *_ROS_ARGUMENTS))
 
-        start = time.time_ns()
-        reranks, memory = _drive(remote, listener, planner.pid, round(seconds), restart_a_camera)
-        span = range(start, time.time_ns())
-        remote.pause(0.5)
-        sent = [set(map(int, (folder / name).read_text().split())) for name in CAMERAS]
-        result = _report(listener, {s for s in set.intersection(*sent) if s in span}, span)
-        values = remote.statuses["network"].values
-        fifths = [round(float(np.median(part)) / 1e6) for part in np.array_split(memory, 5)]
-        return {
-            "engine": remote.statuses["network"].message,
-            "seconds": seconds,
-            "start_to_first_path_s": round((listener.paths[0].heard - launched) / SECOND, 2),
-            "node_alive": planner.poll() is None,
-            **result,
-            **{each.key: int(each.value) for each in values if each.key.startswith("dropped")},
-            "weight_change_to_path": summary(reranks),
-            "memory_mb_by_fifth": fifths,
-        }
+    def kill(self, name: str) -> None:
+        self.processes[name].kill()
+
+    def complete_sets(self) -> set[int]:
+        """The stamps with which every camera has sent a picture."""
+        logs = ((self._folder / name).read_text() for name in CAMERAS)
+        return set.intersection(*(set(map(int, log.split())) for log in logs))
 
 
-def _drive(
-    remote: RemoteNode, listener: _Listener, pid: int, seconds: int, disturb: Callable[[int], None]
-) -> tuple[list[float], list[int]]:
-    """Change a weight at a random moment of each second."""
-    chance, start = random.Random(0), time.monotonic()
+def measure_node(
+    seconds: float, checkpoint: str, network: Sequence[str], encoding: str, *, patient: bool
+) -> dict[str, Any]:
+    with ExitStack() as stack:
+        bed = Testbed(stack, seconds, encoding, (*CAMERAS, "odometry,tracker"))
+        bed.start_planner(checkpoint, network, patient=patient)
+        return drive(bed, seconds, disturb=lambda second: None)
+
+
+def drive(bed: Testbed, seconds: float, disturb: Callable[[int], None]) -> dict[str, Any]:
+    """At a random moment of each second, calls `disturb` and changes a weight."""
+    remote, paths, planner = bed.remote, bed.listener.paths, bed.processes["planner"]
+    chance, begun, start = random.Random(0), time.monotonic(), time.time_ns()
     reranks, memory = [], []
-    for second in range(max(seconds, 5)):
-        remote.pause(start + second + chance.uniform(0, 0.5) - time.monotonic())
+    for second in range(max(round(seconds), 5)):
+        remote.pause(begun + second + chance.uniform(0, 0.5) - time.monotonic())
         disturb(second)
-        asked, before = time.time_ns(), len(listener.paths)
+        asked, before = time.time_ns(), len(paths)
         remote.set({"weights.progress": chance.uniform(1, 10)})
         remote.pause(0.2)
-        paths = listener.paths[before - 1 :]
-        repeats = [b for a, b in pairwise(paths) if b.stamp and a.stamp == b.stamp]
+        repeats = [b for a, b in pairwise(paths[before - 1 :]) if b.stamp and a.stamp == b.stamp]
         reranks += [(path.heard - asked) / SECOND for path in repeats[:1]]
-        memory.append(psutil.Process(pid).memory_info().rss)
-    return reranks, memory
+        memory.append(psutil.Process(planner.pid).memory_info().rss)
+    span = range(start, time.time_ns())
+    remote.pause(0.5)
+    network = remote.statuses["network"]
+    return {
+        "engine": network.message,
+        "seconds": seconds,
+        "start_to_first_path_s": round(bed.start_to_first_path, 2),
+        "node_alive": planner.poll() is None,
+        **_report(bed.listener, {stamp for stamp in bed.complete_sets() if stamp in span}, span),
+        **{each.key: int(each.value) for each in network.values if each.key.startswith("dropped")},
+        "weight_change_to_path": summary(reranks),
+        "memory_mb_by_fifth": [round(float(np.median(p)) / 1e6) for p in np.array_split(memory, 5)],
+    }
 
 
 def _report(listener: _Listener, complete: set[int], span: range) -> dict[str, Any]:

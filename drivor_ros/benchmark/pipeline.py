@@ -44,6 +44,7 @@ def _drive(engine: Engine, encoding: str, frames: int) -> dict[str, list[float]]
         stamp = SECOND + (number + 1) * vehicle.PERIOD
         pipeline.receive("odometry", vehicle.odometry(bag_type, stamp, SECOND), stamp)
         pipeline.receive("objects", vehicle.objects(bag_type, stamp, SECOND), stamp)
+        pipeline.receive("signals", vehicle.signals(bag_type), stamp)
         for name, messages in pictures.items():
             header = basic.header(bag_type, stamp, name)
             message = replace(messages[number % len(messages)], header=header)

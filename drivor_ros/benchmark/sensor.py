@@ -1,7 +1,8 @@
-"""A driver for the node's benchmark: `python -m ... ROLE ENCODING SECONDS SEED`.
+"""A driver for the node's benchmark: `python -m ... ROLE ENCODING START SECONDS SEED`.
 
-The role is a camera, or `odometry`, which also sends the objects, the map and the calibration.
-A camera prints the stamp of each message that it has published to a subscriber.
+The role is a camera; or `odometry`, with the map and the calibration; or `tracker`, for the objects
+and the signals; or `odometry,tracker`. The car set off at START [ns]. A camera prints the stamp of
+each message that it has published to a subscriber.
 """
 
 import sys
@@ -31,12 +32,12 @@ _LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 _ODOMETRY_PERIOD = SECOND // 50
 
 
-def main(role: str, encoding: str, seconds: float, seed: int) -> None:
-    with ros_node(f"{role}_driver") as node, suppress(KeyboardInterrupt):
-        if role == "odometry":
-            _send_the_rest(node, seconds)
-        else:
+def main(role: str, encoding: str, start: int, seconds: float, seed: int) -> None:
+    with ros_node(f"{role.replace(',', '_')}_driver") as node, suppress(KeyboardInterrupt):
+        if role in CAMERAS:
             _send_pictures(node, role, encoding, seconds, seed)
+        else:
+            _send_the_rest(node, role.split(","), start, seconds)
 
 
 def _send_pictures(node: Node, camera: str, encoding: str, seconds: float, seed: int) -> None:
@@ -52,7 +53,7 @@ def _send_pictures(node: Node, camera: str, encoding: str, seconds: float, seed:
             print(stamp, flush=True)
 
 
-def _send_the_rest(node: Node, seconds: float) -> None:
+def _send_the_rest(node: Node, roles: list[str], start: int, seconds: float) -> None:
     publishers = {}
 
     def send(role: str, message: Any, qos: QoSProfile = qos_profile_sensor_data) -> None:
@@ -60,15 +61,18 @@ def _send_the_rest(node: Node, seconds: float) -> None:
             publishers[role] = node.create_publisher(type(message), _TOPICS[role], qos)
         publishers[role].publish(message)
 
-    start = time.time_ns()
-    send("map", vehicle.street(ros_type), _LATCHED)
+    if "odometry" in roles:
+        send("map", vehicle.street(ros_type), _LATCHED)
     infos = sensors.camera_infos(ros_type, start, vehicle.rig())
     for stamp in _ticks(_ODOMETRY_PERIOD, seconds):
-        send("odometry", vehicle.odometry(ros_type, stamp, start))
-        if stamp % vehicle.PERIOD == 0:
-            send("objects", vehicle.objects(ros_type, stamp, start))
-            for role, info in infos:
+        is_a_frame = stamp % vehicle.PERIOD == 0
+        if "odometry" in roles:
+            send("odometry", vehicle.odometry(ros_type, stamp, start))
+            for role, info in infos if is_a_frame else ():
                 send(role, info)
+        if "tracker" in roles and is_a_frame:
+            send("objects", vehicle.objects(ros_type, stamp, start))
+            send("signals", vehicle.signals(ros_type))
 
 
 def _ticks(period: int, seconds: float, lag: int = 0) -> Iterator[int]:
@@ -81,4 +85,4 @@ def _ticks(period: int, seconds: float, lag: int = 0) -> Iterator[int]:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], sys.argv[2], float(sys.argv[3]), int(sys.argv[4]))
+    main(sys.argv[1], sys.argv[2], int(sys.argv[3]), float(sys.argv[4]), int(sys.argv[5]))

@@ -1,5 +1,6 @@
-"""What a made-up car sends as it drives down a straight street, past parked cars."""
+"""What a made-up car sends as it drives down a straight street, past parked cars and signals."""
 
+from dataclasses import replace
 from itertools import product
 from typing import Any
 
@@ -16,16 +17,19 @@ from drivor_ros.network.parity import probe
 from drivor_ros.ros.messages import sensors
 from drivor_ros.ros.messages.basic import Types
 from drivor_ros.ros.messages.objects import tracked_objects
+from drivor_ros.ros.messages.signals import signals_message
 from drivor_ros.world.maps.writing import to_geojson
 from drivor_ros.world.prediction import Kind
-from drivor_ros.world.road_map import RoadMap, lane_between
+from drivor_ros.world.road_map import Control, ControlKind, RoadMap, lane_between
+from drivor_ros.world.signals import Aspect, Lamp
 
 ENCODINGS = ("jpeg", "raw", "bayer")
 SIZE = (1920, 1080)
 PERIOD, CAMERA_LAG = SECOND // 10, 15 * SECOND // 1000  # [ns] between frames; between cameras
 _SPEED = 5.0  # [m/s]
 _PICTURES = 24  # of each camera, which then come round again
-_STREET, _LANE = 4000, 100  # [m] long
+_STREET, _LANE = 6000, 100  # [m] long
+_SIGNAL = "all"  # one on each lane
 _PARKED, _PARKING_SPACE = 30, 7.0  # cars; [m]
 
 
@@ -69,12 +73,19 @@ def objects(types: Types, stamp: int, start: int) -> Any:
     return tracked_objects(types, stamp, "map", names, kinds, boxes, np.zeros((_PARKED, 2)))
 
 
+def signals(types: Types) -> Any:
+    return signals_message(types, {_SIGNAL: Lamp(Aspect.GREEN)})
+
+
 def street(types: Types) -> Any:
     def line(start: float, y: float) -> Any:
         return np.linspace((start, y), (start + _LANE, y), 20)
 
     lanes = []
     for start in range(-_LANE, _STREET, _LANE):
-        lanes.append(lane_between(line(start, 2), line(start, -2)))
+        across = np.array([(start + _LANE / 2, 2), (start + _LANE / 2, -2)])
+        signal = Control(str(start), ControlKind.SIGNAL, across, _SIGNAL)
+        own = lane_between(line(start, 2), line(start, -2))
+        lanes.append(replace(own, id=str(start), controls=(signal,)))
         lanes.append(lane_between(line(start, 2)[::-1], line(start, 6)[::-1]))
     return types(MAP_TYPE)(data=to_geojson(RoadMap([], lanes)))

@@ -16,12 +16,12 @@ if TYPE_CHECKING:
 
 _EPILOG = """\
   frame   four 1920x1080 images to a plan, beside plain PyTorch and the hardware's limit
-  gpu     the same, also beside torch.compile, and the slower ways to run it
+  gpu     the same, also beside torch.compile, and our slower modes
   rig     four warped cameras' last message to the plan, without ROS
   inputs  decoding, warping and resizing, from 640x480 to 3840x2160
   rules   the choice with every rule, for 64 candidates and 100 objects
   node    the node over ROS, with a small network
-  soak    the same for ten minutes, while cameras are killed
+  soak    the same for ten minutes, with the follower, while processes are killed
   busy    the same with the full-size network
   start   `drivor --help` and `drivor plan`
   eval, train, tune   those commands, on simulated drives
@@ -134,19 +134,15 @@ def _rules(arguments: Namespace, _: Path) -> dict[str, Any]:
 
 def _node(arguments: Namespace, folder: Path) -> dict[str, Any]:
     from drivor_ros.benchmark.node import measure_node
+    from drivor_ros.benchmark.soak import measure_soak
 
-    soak, busy = arguments.what == "soak", arguments.what == "busy"
-    checkpoint = _checkpoint(arguments, folder, small=not busy)
+    is_busy, network = arguments.what == "busy", _network(arguments)
+    checkpoint = _checkpoint(arguments, folder, small=not is_busy)
     _engine(arguments, checkpoint)  # warms the cache
-    seconds = arguments.seconds or (600 if soak else 60)
-    return measure_node(
-        seconds,
-        checkpoint,
-        _network(arguments),
-        arguments.encoding,
-        kill_cameras=soak,
-        patient=busy,
-    )
+    if arguments.what == "soak":
+        return measure_soak(arguments.seconds or 600, checkpoint, network, arguments.encoding)
+    seconds = arguments.seconds or 60
+    return measure_node(seconds, checkpoint, network, arguments.encoding, patient=is_busy)
 
 
 def _start(arguments: Namespace, folder: Path) -> dict[str, Any]:

@@ -20,7 +20,7 @@ from scipy.spatial.transform import Rotation
 
 from drivor_ros.core.arrays import Floats
 from drivor_ros.core.observation import CAMERAS
-from drivor_ros.errors import InputError, describe_fault
+from drivor_ros.errors import MALFORMED, InputError, describe_fault
 
 Vector = tuple[float, float, float]
 
@@ -144,7 +144,7 @@ def read_rig(path: Path) -> dict[str, Camera]:
         return {name: camera(cameras[name]) for name in CAMERAS}
     except KeyError as error:
         raise InputError(f"the rig {path} lacks {error}") from error
-    except (ValueError, TypeError, RecursionError) as error:
+    except MALFORMED as error:
         reason = describe_fault(error) if isinstance(error, ValidationError) else error
         raise InputError(f"cannot read the rig {path}: {reason}") from error
 

@@ -332,9 +332,9 @@ class Cause(Enum):
         "For the simulator only",
         "Never drive a real vehicle with it: choose another `checkpoint`.",
     )
-    SLOWER_WAY = (
+    SLOWER_MODE = (
         Severity.WARN,
-        "Running a slower way",
+        "Running in a slower mode",
         "Plans are right, but take longer.",
     )
     GPU_UNUSED = (

@@ -39,7 +39,7 @@ _RATE_NOTE = (
 )
 
 
-class Source(NamedTuple):
+class EarlierRun(NamedTuple):
     """An earlier run of the same bag, whose network outputs are reused."""
 
     outputs: BagOutputs
@@ -52,7 +52,7 @@ class BagJob:
     settings: Settings
     window: Window
     batch: int | None = None
-    source: Source | None = None
+    source: EarlierRun | None = None
     is_shown: bool = True  # else only its figures are wanted
     shows_progress: bool = True
 

@@ -19,7 +19,7 @@ from drivor_ros.core.run_folder import (
     release_folder,
 )
 from drivor_ros.errors import BagError
-from drivor_ros.evaluation.bag_job import BagJob, Source
+from drivor_ros.evaluation.bag_job import BagJob, EarlierRun
 from drivor_ros.evaluation.incidents import incident_kinds
 from drivor_ros.evaluation.measures import frame_table
 from drivor_ros.evaluation.outputs import BagOutputs, Run
@@ -86,7 +86,7 @@ def choose_again(
         if fingerprint != earlier.facts["bags"][outputs.name][1]:
             raise BagError(f"{path} is gone or has changed since {earlier.folder} was run")
     run = _claim(out, facts)
-    sources = (Source(outputs, earlier.settings) for outputs in bags)
+    sources = (EarlierRun(outputs, earlier.settings) for outputs in bags)
     jobs = [
         BagJob(outputs, run.settings, run.window, source=source, is_shown=is_shown)
         for outputs, source in zip(run.bags, sources, strict=True)

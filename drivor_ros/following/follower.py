@@ -10,6 +10,7 @@ from drivor_ros.core.stamps import SECOND, nanoseconds
 from drivor_ros.following.control import Car, Drive, limited, wanted_speed, wanted_steering
 from drivor_ros.following.timed_path import TimedPath
 from drivor_ros.following.whereabouts import Whereabouts
+from drivor_ros.inputs.timeline import refuse_if_ahead
 from drivor_ros.settings.schema import Settings
 
 _MAX_HEADING_ERROR = 0.8  # [rad]
@@ -127,8 +128,7 @@ class Follower:
     def _check_new(self, path: TimedPath, now: int) -> None:
         where = self.whereabouts
         car = where.car(now)
-        if (ahead := (path.stamp - now) / SECOND) > self._settings.sync.max_future:
-            raise Refusal(Cause.FUTURE_STAMP, f"the path is {ahead:.2f} s ahead of ROS time")
+        refuse_if_ahead("the path", path.stamp, now, self._settings.sync.max_future)
         if not where.is_settled or path.stamp < (where.jumped_at or 0):
             raise Refusal(Cause.LOCALISATION_JUMP, "since the path was planned")
         if path.frame != where.frame:

@@ -12,6 +12,7 @@ from drivor_ros.following.control import Car
 from drivor_ros.inputs.acceleration import MeasuredAcceleration
 from drivor_ros.inputs.ego import LEAST_HISTORY, EgoState, ego_state
 from drivor_ros.inputs.odometry import OdometryHistory, read_odometry
+from drivor_ros.inputs.timeline import refuse_if_ahead
 from drivor_ros.settings.schema import Settings
 
 
@@ -65,8 +66,7 @@ class Whereabouts:
 
     def _checked(self, message: Any, now: int) -> EgoState | None:
         stamp, history = stamp_of(message), self._history
-        if (ahead := (stamp - now) / SECOND) > self._settings.sync.max_future:
-            raise Refusal(Cause.FUTURE_STAMP, f"odometry is {ahead:.2f} s ahead of ROS time")
+        refuse_if_ahead("odometry", stamp, now, self._settings.sync.max_future)
         sample = read_odometry(message, stamp, self._settings)
         if history.samples and stamp <= history.samples[-1].stamp:
             history.compare(sample)

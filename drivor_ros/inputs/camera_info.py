@@ -11,14 +11,13 @@ from ruamel.yaml.error import YAMLError
 
 from drivor_ros.core.arrays import Floats
 from drivor_ros.core.camera import Lens
-from drivor_ros.errors import InputError, SettingsError, describe_fault
+from drivor_ros.errors import MALFORMED, InputError, SettingsError, describe_fault
 
 _MODELS = {
     **dict.fromkeys(("", "plumb_bob", "rational_polynomial", "radtan"), "pinhole"),
     **dict.fromkeys(("equidistant", "fisheye", "kannala_brandt"), "fisheye"),
 }
 _MAX_FILE_SIZE = 100_000  # [bytes]
-_UNREADABLE = (OSError, YAMLError, InputError, ValueError, TypeError, OverflowError, RecursionError)
 
 
 def read_info_file(path: Path) -> Any:
@@ -46,7 +45,7 @@ def read_info_file(path: Path) -> Any:
             raise ValueError("its camera_matrix is empty")
     except KeyError as error:
         raise SettingsError(f"the calibration {path} lacks {error}") from error
-    except _UNREADABLE as error:
+    except (OSError, YAMLError, InputError, *MALFORMED) as error:
         reason = " ".join(str(error).split())
         raise SettingsError(f"cannot read the calibration {path}: {reason}") from error
     return info

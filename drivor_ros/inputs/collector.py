@@ -19,7 +19,7 @@ from drivor_ros.inputs.odometry import OdometryHistory, read_odometry
 from drivor_ros.inputs.routes import Routes
 from drivor_ros.inputs.surroundings import SURROUNDING_ROLES, Surroundings
 from drivor_ros.inputs.sync import FRONT, Dropped, FrameSet, Synchroniser
-from drivor_ros.inputs.timeline import Stamped, Timeline
+from drivor_ros.inputs.timeline import Stamped, Timeline, refuse_if_ahead
 from drivor_ros.inputs.transforms import TransformTree
 from drivor_ros.settings.schema import Settings
 
@@ -158,8 +158,7 @@ class Collector:
             payload = feed.add(message) if feed else read_odometry(message, stamp, self._settings)
             if payload is None:  # a video's parameters
                 return []
-            if (ahead := (stamp - now) / SECOND) > self._settings.sync.max_future:
-                raise Refusal(Cause.FUTURE_STAMP, f"{role} is {ahead:.2f} s ahead of ROS time")
+            refuse_if_ahead(role, stamp, now, self._settings.sync.max_future)
         except Refusal as refusal:
             health.refuse(refusal.problem)
             return [Dropped(stamp, refusal.problem)] if role == FRONT else []

@@ -4,6 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from drivor_ros.core.problems import Cause, Refusal
+from drivor_ros.core.stamps import SECOND
+
 
 class Stamped(NamedTuple):
     stream: str
@@ -55,3 +58,9 @@ class Timeline:
         self._held = {}
         self._latest = {message.stream: message.stamp for message in accepted}
         return Admission(accepted, rejected, went_back=True)
+
+
+def refuse_if_ahead(what: str, stamp: int, now: int, max_future: float) -> None:
+    """Raises a `Refusal` for a stamp that lies over `max_future` [s] after ROS time."""
+    if (ahead := (stamp - now) / SECOND) > max_future:
+        raise Refusal(Cause.FUTURE_STAMP, f"{what} is {ahead:.2f} s ahead of ROS time")

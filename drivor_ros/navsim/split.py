@@ -13,7 +13,7 @@ from tqdm import tqdm
 
 from drivor_ros.bags.importers.navsim_files import CAMERA_KEYS, image_under, load_pickle
 from drivor_ros.core.observation import Command
-from drivor_ros.errors import InputError, describe_fault, first_line
+from drivor_ros.errors import MALFORMED, InputError, describe_fault, first_line
 
 _MAX_SIZE = 20_000_000  # [bytes] navtrain's filter has 2.4 MB
 
@@ -64,7 +64,7 @@ def read_split(file: Path) -> Split:
         return Split(file.stem, str(split["data_split"]), SceneFilter.model_validate(scene_filter))
     except ValidationError as error:
         raise InputError(f"the scene filter of {file}: {describe_fault(error)}") from None
-    except (KeyError, TypeError, ValueError, YAMLError) as error:
+    except (OSError, YAMLError, *MALFORMED) as error:
         raise InputError(
             f"{file} is no split: give a file of NAVSIM's config/common/train_test_split, "
             f"such as navtest.yaml ({first_line(error)})"

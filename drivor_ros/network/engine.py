@@ -21,8 +21,8 @@ from drivor_ros.core.warp import Warp
 from drivor_ros.errors import EngineError, first_line
 from drivor_ros.network.backends import cache
 from drivor_ros.network.backends.eager import EagerEncoder, reference_proposals
+from drivor_ros.network.backends.mode import Mode
 from drivor_ros.network.backends.staged import PendingBatch, StagedBackend
-from drivor_ros.network.backends.way import Way
 from drivor_ros.network.checkpoint import Checkpoint, load_checkpoint
 from drivor_ros.network.devices import choose_device
 from drivor_ros.network.parity import Deviation, allowed_in, probe
@@ -32,7 +32,7 @@ _log = logging.getLogger(__name__)
 
 
 class Engine:
-    """A `Backend` for a checkpoint, run the fastest way that the device gets right."""
+    """A `Backend` for a checkpoint, run in the fastest mode that the device gets right."""
 
     def __init__(
         self,
@@ -51,17 +51,17 @@ class Engine:
         self._shortcomings: list[Problem] = []
         if unused_gpu:
             self._warn(Cause.GPU_UNUSED, unused_gpu)
-        self.way, self._backend = self._first_that_works(self._ways(precision))
-        self.precision = self.way.precision
+        self.mode, self._backend = self._first_that_works(self._modes(precision))
+        self.precision = self.mode.precision
         for warning in self._backend.warnings:
-            self._warn(Cause.SLOWER_WAY, warning)
+            self._warn(Cause.SLOWER_MODE, warning)
 
     @property
     def warnings(self) -> list[Problem]:
         return [*self._shortcomings, *self.checkpoint.info.warnings]
 
     def __str__(self) -> str:
-        return f"{self._platform.NAME} {self.way} on {self.hardware}"
+        return f"{self._platform.NAME} {self.mode} on {self.hardware}"
 
     def look(self, camera: str, picture: Picture, warp: Warp | None) -> View:
         return self._backend.look(camera, picture, warp)
@@ -85,7 +85,7 @@ class Engine:
         precision = self.precision if self.device.type == "cuda" else "fp32"
         return EagerEncoder(self.checkpoint.network, self.device, precision)
 
-    def _ways(self, precision: str) -> list[Way]:
+    def _modes(self, precision: str) -> list[Mode]:
         native = self._platform.precisions(self.device)
         if precision not in ("auto", *native):
             raise EngineError(
@@ -93,44 +93,44 @@ class Engine:
                 f"set precision to auto, {' or '.join(native)}"
             )
         if precision != "auto":
-            return self._platform.ways(precision)
+            return self._platform.modes(precision)
         # The simulator's is small, and in fp32 drives alike on every machine.
         if self.checkpoint.info.simulator_only or native[0] == "fp32":
-            return self._platform.ways("fp32")
-        return self._platform.ways(native[0]) + self._platform.ways("fp32")
+            return self._platform.modes("fp32")
+        return self._platform.modes(native[0]) + self._platform.modes("fp32")
 
-    def _first_that_works(self, ways: list[Way]) -> tuple[Way, StagedBackend]:
-        for way, following in zip(ways, [*ways[1:], None], strict=True):
+    def _first_that_works(self, modes: list[Mode]) -> tuple[Mode, StagedBackend]:
+        for mode, following in zip(modes, [*modes[1:], None], strict=True):
             try:
-                return way, self._build(way)
+                return mode, self._build(mode)
             except EngineError as error:
                 fault = str(error)
             except Exception as error:  # a compiler, cuDNN or a driver can raise anything
-                fault = f"{way} fails: {first_line(error)}"
+                fault = f"{mode} fails: {first_line(error)}"
             if following:
-                self._warn(Cause.SLOWER_WAY, f"{fault}; going on in {following}")
+                self._warn(Cause.SLOWER_MODE, f"{fault}; going on in {following}")
         raise EngineError(f"on {self.hardware}, {fault}")
 
-    def _build(self, way: Way) -> StagedBackend:
-        conditions = self.hardware, self._platform.versions(), torch.__version__, str(way)
+    def _build(self, mode: Mode) -> StagedBackend:
+        conditions = self.hardware, self._platform.versions(), torch.__version__, str(mode)
         stem = cache.entry(self.checkpoint.sha256, *conditions)
         backend: StagedBackend = self._platform.build(
-            self.checkpoint.network, self.device, way, stem.with_suffix(".compiled"), self.cores
+            self.checkpoint.network, self.device, mode, stem.with_suffix(".compiled"), self.cores
         )
-        if way.is_plain:
+        if mode.is_plain:
             return backend
         if self._platform.IS_SLOW_TO_CHECK:
-            deviation = self._compare_once(backend, way, stem.with_suffix(".verdict"))
+            deviation = self._compare_once(backend, mode, stem.with_suffix(".verdict"))
         else:
             deviation = self._compare_with_fp32(backend)
-        allowed = allowed_in(way.precision)
+        allowed = allowed_in(mode.precision)
         if not deviation.within(allowed):
-            raise EngineError(f"{way} differs from fp32 by {deviation}, beyond {allowed}")
+            raise EngineError(f"{mode} differs from fp32 by {deviation}, beyond {allowed}")
         return backend
 
-    def _compare_once(self, backend: StagedBackend, way: Way, file: Path) -> Deviation:
+    def _compare_once(self, backend: StagedBackend, mode: Mode, file: Path) -> Deviation:
         if (verdict := cache.recall(file)) is None:
-            _log.info("checking %s against fp32, once for this checkpoint and machine", way)
+            _log.info("checking %s against fp32, once for this checkpoint and machine", mode)
             verdict = json.dumps(asdict(self._compare_with_fp32(backend))).encode()
             cache.remember(file, verdict)
         return Deviation(**json.loads(verdict))

@@ -87,9 +87,8 @@ def _fill_without_reversing(knots: Floats, candidate: Floats) -> None:
     dithers, furthest = False, 0.0
     for k in range(POSE_COUNT):
         x, y, heading = knots[k, 0], knots[k, 1], knots[k, 2]
-        ahead = (candidate[k, 0] - x) * math.cos(heading) + (candidate[k, 1] - y) * math.sin(
-            heading
-        )
+        dx, dy = candidate[k, 0] - x, candidate[k, 1] - y
+        ahead = dx * math.cos(heading) + dy * math.sin(heading)
         if ahead > 0:
             turns = round((candidate[k, 2] - heading) / math.tau)
             x, y, heading = candidate[k, 0], candidate[k, 1], candidate[k, 2] - turns * math.tau

@@ -8,7 +8,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
 from drivor_ros.core.files import atomic_write, shipped_config
-from drivor_ros.errors import SettingsError
+from drivor_ros.errors import MALFORMED, SettingsError
 from drivor_ros.settings.nodes import applying_to, described_node
 from drivor_ros.settings.schema import Settings
 from drivor_ros.settings.section import nest
@@ -29,7 +29,7 @@ def read_config(
         sections = _read_sections(path)
         node = "/" + node.strip("/") if node else described_node(sections)
         sources = applying_to(node, sections)
-    except (SettingsError, OSError, YAMLError, RecursionError, TypeError, ValueError) as error:
+    except (SettingsError, OSError, YAMLError, *MALFORMED) as error:
         raise SettingsError(f"cannot read {path}: {' '.join(str(error).split())}") from error
     if not sources and not may_be_empty:
         others = f", only for {', '.join(sections)}" if sections else ""

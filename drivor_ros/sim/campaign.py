@@ -20,8 +20,14 @@ Result = dict[str, Any]
 
 
 def run_episodes(
-    seeds: range, trial: Trial, workers: int | None, out: Path | None
+    seeds: range,
+    trial: Trial,
+    workers: int | None,
+    out: Path | None,
+    *,
+    keeps_failures: bool = True,
 ) -> Iterator[Result]:
+    """With `keeps_failures`, each failure's video, bag and report are written into `out` too."""
     if out is None:
         yield from each_result(partial(run_episode, trial=trial), seeds, "episode", workers)
         return
@@ -30,16 +36,16 @@ def run_episodes(
         (out / "episodes").mkdir(exist_ok=True)
         yield from (_read(out, seed) for seed in seeds if _file(out, seed).exists())
         left = [seed for seed in seeds if not _file(out, seed).exists()]
-        yield from each_result(
-            partial(_run_and_keep, trial=trial, out=out), left, "episode", workers
-        )
+        failures = out / "failures" if keeps_failures else None
+        run = partial(_run_and_keep, trial=trial, out=out, failures=failures)
+        yield from each_result(run, left, "episode", workers)
         with atomic_write(out / "summary.json", overwrite=True) as scratch:
             summary = summarise([_read(out, seed) for seed in seeds])
             scratch.write_text(json.dumps({"format_version": FORMAT_VERSION} | summary, indent=1))
 
 
-def _run_and_keep(seed: int, trial: Trial, out: Path) -> Result:
-    episode = run_episode(seed, trial, out / "failures")
+def _run_and_keep(seed: int, trial: Trial, out: Path, failures: Path | None) -> Result:
+    episode = run_episode(seed, trial, failures)
     with atomic_write(_file(out, seed)) as scratch:
         scratch.write_text(json.dumps(episode))
     return episode

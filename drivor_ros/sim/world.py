@@ -42,7 +42,7 @@ class World:
         self._look_around()
         # It is under way already, as far as what lies ahead allows.
         self.state[SPEED] = min(random.uniform(3, 6), max(self.expert_stop() / 4, 0))
-        self.states = [self.state.copy()]
+        self.states[0][SPEED] = self.state[SPEED]
 
     @property
     def stamp(self) -> int:

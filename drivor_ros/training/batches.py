@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 from torch.utils.data import Dataset
 
-from drivor_ros.training.samples import Drive, Sample
+from drivor_ros.training.samples import Sample, SampleFile
 
 
 class Batch:
@@ -29,7 +29,7 @@ class Batch:
 
 
 class Samples:
-    def __init__(self, drives: Sequence[Drive]) -> None:
+    def __init__(self, drives: Sequence[SampleFile]) -> None:
         self._drives = drives
         self._starts = np.cumsum([0, *map(len, drives)])
 

@@ -8,7 +8,7 @@ from torch import Tensor
 
 
 class Muon(torch.optim.Muon):
-    """torch's own computes in bf16, which takes 20 times as long on a processor without that."""
+    """torch's own computes in bf16, which takes ten times as long on a processor without that."""
 
     def __init__(self, matrices: list[torch.nn.Parameter], rate: float) -> None:
         super().__init__(matrices, rate, adjust_lr_fn="match_rms_adamw")

@@ -36,7 +36,7 @@ from drivor_ros.training.inputs import InputMaker
 from drivor_ros.training.learner import Learner
 from drivor_ros.training.recipe import Recipe
 from drivor_ros.training.rig import training_rig
-from drivor_ros.training.samples import Drive
+from drivor_ros.training.samples import SampleFile
 from drivor_ros.training.starts import Start, starting_point
 from drivor_ros.training.student import StudentLearner, describe_agreement
 
@@ -95,7 +95,7 @@ def _train(
         torch.set_num_threads(usable_cores(settings.threads))
     start = starting_point(recipe, sizes)
     info, files = _samples_of(bags, recipe, settings, start)
-    samples = _split([Drive(file) for file in files], recipe, start)
+    samples = _split([SampleFile(file) for file in files], recipe, start)
     is_student = bool(recipe.image_size)
     if is_student and not len(samples[1]):
         raise BagError("a student is judged on held-out drives: give two or more, and --validation")
@@ -167,7 +167,7 @@ def _samples_of(
     return info, town_samples(recipe, settings, InputMaker(info, teacher))
 
 
-def _split(drives: list[Drive], recipe: Recipe, start: Start) -> tuple[Samples, Samples]:
+def _split(drives: list[SampleFile], recipe: Recipe, start: Start) -> tuple[Samples, Samples]:
     """By drive: neighbouring frames are too alike to validate each other."""
     problems = {title: text for drive in drives for title, text in drive.index.problems.items()}
     if not (drives := [drive for drive in drives if len(drive)]):

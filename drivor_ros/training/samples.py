@@ -97,7 +97,7 @@ class _Unpickler(pickle.Unpickler):
         return self.shared[key]
 
 
-class Drive:
+class SampleFile:
     """One drive's cached samples. The file is our own, so its pickles are trusted."""
 
     def __init__(self, file: Path) -> None:

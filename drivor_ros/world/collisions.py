@@ -99,10 +99,8 @@ def _is_out_of_lane(footprints: Footprints, t: int, n: int, road: Road) -> bool:
 
 @inlined
 def _axle(footprints: Footprints, t: int, n: int) -> tuple[float, float]:
-    behind = footprints.axle_behind
-    return footprints.x[t, n] - behind * footprints.cos[t, n], footprints.y[
-        t, n
-    ] - behind * footprints.sin[t, n]
+    x, y, behind = footprints.x[t, n], footprints.y[t, n], footprints.axle_behind
+    return x - behind * footprints.cos[t, n], y - behind * footprints.sin[t, n]
 
 
 @inlined

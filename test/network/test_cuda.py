@@ -14,7 +14,7 @@ from drivor_ros.errors import InputError
 from drivor_ros.inputs.images import read_file
 from drivor_ros.network import encoder
 from drivor_ros.network.backends.eager import eager_backend
-from drivor_ros.network.backends.way import Way
+from drivor_ros.network.backends.mode import Mode
 from drivor_ros.network.checkpoint import load_checkpoint
 from drivor_ros.network.engine import Engine
 from drivor_ros.network.parity import ALLOWED_IN_16_BITS, Deviation, probe
@@ -34,7 +34,7 @@ def test_graphs_follow_changing_images_and_sizes(tiny):
     eager = eager_backend(engine.checkpoint.network, torch.device("cpu"), "fp32")
     scenes = [probe(CAMERAS, size, seed) for seed, size in enumerate([(640, 480), (112, 56)] * 3)]
     results = [engine.propose(scene) for scene in scenes]  # none may share another's memory
-    assert (engine.way, engine.warnings) == (Way("fp32", graphs=True), [])
+    assert (engine.mode, engine.warnings) == (Mode("fp32", graphs=True), [])
     for scene, found in zip(scenes, results, strict=True):
         expected = eager.propose(scene)
         assert Deviation.between(found, expected).within(Deviation(1e-3, 1e-3, 1e-3))
@@ -70,14 +70,14 @@ def cudnn_is_wrong(attended):
 
 
 @pytest.mark.parametrize(
-    ("fault", "way"),
+    ("fault", "mode"),
     [
-        (None, Way("fp16", graphs=True, cudnn_attention=True)),
-        (cudnn_is_wrong, Way("fp16", graphs=True)),
-        (breaks_capture, Way("fp16")),
+        (None, Mode("fp16", graphs=True, cudnn_attention=True)),
+        (cudnn_is_wrong, Mode("fp16", graphs=True)),
+        (breaks_capture, Mode("fp16")),
     ],
 )
-def test_it_steps_down_on_the_same_gpu(tiny, monkeypatch, fault, way):
+def test_it_steps_down_on_the_same_gpu(tiny, monkeypatch, fault, mode):
     def no_compiler(*_, **__):
         raise RuntimeError("Failed to find C compiler")
 
@@ -86,6 +86,6 @@ def test_it_steps_down_on_the_same_gpu(tiny, monkeypatch, fault, way):
         attend = encoder._attend
         monkeypatch.setattr(encoder, "_attend", lambda *inputs: fault(attend(*inputs)))
     engine = Engine(checkpoint := load_checkpoint(tiny))
-    assert (engine.device.type, engine.way) == ("cuda", way)
+    assert (engine.device.type, engine.mode) == ("cuda", mode)
     expected = eager_backend(checkpoint.network, torch.device("cpu"), "fp32").propose(SCENE)
     assert Deviation.between(engine.propose(SCENE), expected).within(ALLOWED_IN_16_BITS)

@@ -19,8 +19,8 @@ from drivor_ros.network.backends import cuda
 from drivor_ros.network.backends.develop import Developer
 from drivor_ros.network.backends.eager import EagerEncoder, eager_backend
 from drivor_ros.network.backends.fold import fold
+from drivor_ros.network.backends.mode import Mode
 from drivor_ros.network.backends.resize import resize_in_float
-from drivor_ros.network.backends.way import Way
 from drivor_ros.network.parity import Deviation, allowed_in, probe
 from support.networks import tiny_network
 
@@ -121,7 +121,7 @@ def test_the_processor_takes_over_from_a_faulty_jpeg_decoder(
     without_streams, monkeypatch, fault, words
 ):
     monkeypatch.setattr(cuda, "decode_jpeg_on", fault)
-    backend = cuda.CudaBackend(tiny_network(), torch.device("cpu"), Way("fp16"), 2)
+    backend = cuda.CudaBackend(tiny_network(), torch.device("cpu"), Mode("fp16"), 2)
     [warning] = backend.warnings
     assert words in warning
     picture = read_file(cv2.imencode(".jpg", probe(CAMERAS, (320, 180)).images["back"])[1])
@@ -132,7 +132,7 @@ def test_the_processor_takes_over_from_a_faulty_jpeg_decoder(
 def test_the_gpus_back_end_gives_what_the_processors_does(without_streams, precision):
     network, processor = tiny_network(), torch.device("cpu")
     found, expected = (
-        cuda.CudaBackend(network, processor, Way(precision), 2),
+        cuda.CudaBackend(network, processor, Mode(precision), 2),
         eager_backend(network, processor, "fp32"),
     )
     scene = probe(CAMERAS, (320, 180))

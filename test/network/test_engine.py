@@ -75,9 +75,9 @@ def wrong_16_bits(monkeypatch, tmp_path):
     """The processor gains a bf16 whose results are wrong."""
     from drivor_ros.network.backends import cpu
 
-    def build(network, device, way, *_):
-        encoder = EagerEncoder(network, device, way.precision)
-        if way.precision == "bf16":
+    def build(network, device, mode, *_):
+        encoder = EagerEncoder(network, device, mode.precision)
+        if mode.precision == "bf16":
             encoder.module.neck.weight *= 1.1
         return StagedBackend(network, encoder, device)
 
@@ -99,32 +99,32 @@ def test_a_wrong_16_bit_engine_is_caught_and_the_verdict_kept(wrong_16_bits, tin
 @pytest.mark.parametrize(
     ("is_faulty", "settled", "steps"),
     [
-        (lambda way: way.compiled, "fp16 with CUDA graphs, cuDNN attention", 1),
-        (lambda way: way.cudnn_attention, "fp16 with CUDA graphs", 2),
-        (lambda way: way.graphs, "fp16", 3),
-        (lambda way: way.precision == "fp16", "fp32 with CUDA graphs", 4),
-        (lambda way: not way.is_plain, "fp32", 5),
+        (lambda mode: mode.compiled, "fp16 with CUDA graphs, cuDNN attention", 1),
+        (lambda mode: mode.cudnn_attention, "fp16 with CUDA graphs", 2),
+        (lambda mode: mode.graphs, "fp16", 3),
+        (lambda mode: mode.precision == "fp16", "fp32 with CUDA graphs", 4),
+        (lambda mode: not mode.is_plain, "fp32", 5),
     ],
 )
-def test_a_gpus_ways_are_stepped_down_with_a_warning_each(
+def test_a_gpus_modes_are_stepped_down_with_a_warning_each(
     tiny, monkeypatch, is_faulty, settled, steps, fault
 ):
     from drivor_ros.network.backends import cpu, cuda
 
-    def build(network, device, way, *_):
-        encoder = EagerEncoder(network, device, way.precision)
-        if is_faulty(way):
+    def build(network, device, mode, *_):
+        encoder = EagerEncoder(network, device, mode.precision)
+        if is_faulty(mode):
             if fault == "raises":
                 raise RuntimeError("injected")
             encoder.module.neck.weight *= 1.1 if fault == "is wrong" else np.nan
         return StagedBackend(network, encoder, device)
 
     monkeypatch.setattr(cpu, "precisions", lambda _: ["fp16", "fp32"])
-    monkeypatch.setattr(cpu, "ways", cuda.ways)
+    monkeypatch.setattr(cpu, "modes", cuda.modes)
     monkeypatch.setattr(cpu, "IS_SLOW_TO_CHECK", cuda.IS_SLOW_TO_CHECK)
     monkeypatch.setattr(cpu, "build", build)
     engine = Engine(load_checkpoint(tiny), "cpu")
-    assert (str(engine.way), len(engine.warnings)) == (settled, steps)
+    assert (str(engine.mode), len(engine.warnings)) == (settled, steps)
     assert ("injected" if fault == "raises" else "differs from fp32") in engine.warnings[0].detail
     assert engine.warnings[-1].detail.endswith(f"going on in {settled}")
 

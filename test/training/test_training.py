@@ -29,7 +29,7 @@ from drivor_ros.training.learner import Learner
 from drivor_ros.training.recipe import Recipe
 from drivor_ros.training.rig import training_rig
 from drivor_ros.training.run import Machines, train
-from drivor_ros.training.samples import Drive
+from drivor_ros.training.samples import SampleFile
 from drivor_ros.training.starts import starting_point
 from support import ROOT
 from support.drives import Motion, drive, save_bag
@@ -42,7 +42,7 @@ PLAIN = {"grid_mask": 0, "dropout": 0, "stochastic_depth": 0}
 def losses_on(bag, checkpoint):
     recipe = Recipe(start=str(checkpoint), **PLAIN)
     start = starting_point(recipe, {})
-    samples = Drive(BagSamples(SETTINGS, InputMaker(start.info), 2).file_of(BagLocation(bag)))
+    samples = SampleFile(BagSamples(SETTINGS, InputMaker(start.info), 2).file_of(BagLocation(bag)))
     learner = Learner(start.network, recipe, SETTINGS, (None, None), hold_unlabelled=True)
     return learner, Batch([samples[0], samples[1]])
 
@@ -156,10 +156,10 @@ def test_cameras_are_warped_to_the_starts_views_where_they_cover_them(sim_bags, 
 def test_a_cut_off_or_outdated_sample_cache_is_rebuilt(sim_bags, tiny, monkeypatch):
     cache, bag = BagSamples(SETTINGS, InputMaker(read_info(tiny)), 2), BagLocation(sim_bags[0])
     file = cache.file_of(bag)
-    count, data = len(Drive(file)), file.read_bytes()
+    count, data = len(SampleFile(file)), file.read_bytes()
     for size in 0, 5, len(data) // 2, len(data) - 1:
         file.write_bytes(data[:size])
-        assert len(Drive(cache.file_of(bag))) == count
+        assert len(SampleFile(cache.file_of(bag))) == count
     monkeypatch.setattr("drivor_ros.training.samples.source_digest", lambda _: "other code")
     assert cache.file_of(bag) != file
 

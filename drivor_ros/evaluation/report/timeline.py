@@ -20,7 +20,7 @@ _PLOTTED = {
 _ERRORS, _ERRORS_APART = 3, 3.0  # of each bag, [s]
 
 
-class Timeline(NamedTuple):
+class BagTimeline(NamedTuple):
     outputs: BagOutputs
     table: Table
     highlights: list[Incident]  # its incidents, then its largest errors
@@ -49,7 +49,7 @@ class Timeline(NamedTuple):
         }
 
 
-def timelines_of(run: Run, tables: Mapping[str, Table]) -> tuple[list[Timeline], int]:
+def timelines_of(run: Run, tables: Mapping[str, Table]) -> tuple[list[BagTimeline], int]:
     """With the step between the frames that are shown in full. No incident is left out."""
     bags = [(outputs, tables[outputs.name]) for outputs in run.finished() if tables[outputs.name]]
     every = max(math.ceil(sum(len(table["time"]) for _, table in bags) / MOST_MOMENTS), 1)
@@ -57,11 +57,11 @@ def timelines_of(run: Run, tables: Mapping[str, Table]) -> tuple[list[Timeline],
     for outputs, table in bags:
         highlights = [*incidents_of(table), *_largest_errors(table)]
         rows = {*range(0, len(table["time"]), every), *(each.shown for each in highlights)}
-        timelines.append(Timeline(outputs, table, highlights, sorted(rows)))
+        timelines.append(BagTimeline(outputs, table, highlights, sorted(rows)))
     return timelines, every
 
 
-def worst_first(timelines: list[Timeline]) -> list[tuple[int, Incident]]:
+def worst_first(timelines: list[BagTimeline]) -> list[tuple[int, Incident]]:
     """The highlights of all bags, each with its bag's number."""
 
     def harm(item: tuple[int, Incident]) -> tuple[int, float]:

@@ -18,8 +18,8 @@ from drivor_ros.core.observation import EGO_SIZE
 from drivor_ros.core.threads import camera_pool
 from drivor_ros.network.backends.cache import recall, remember
 from drivor_ros.network.backends.fold import fold
+from drivor_ros.network.backends.mode import Mode
 from drivor_ros.network.backends.staged import StagedBackend
-from drivor_ros.network.backends.way import Way
 from drivor_ros.network.model import Network
 
 # Importing OpenVINO sends a usage event, unless its telemetry package cannot be imported.
@@ -47,14 +47,14 @@ def precisions(device: torch.device) -> list[str]:
     return [name for name in ("bf16", "fp32", "fp16") if name.upper() in native]
 
 
-def ways(precision: str) -> list[Way]:
-    return [Way(precision)]
+def modes(precision: str) -> list[Mode]:
+    return [Mode(precision)]
 
 
 def build(
-    network: Network, device: torch.device, way: Way, compiled_file: Path, cores: int
+    network: Network, device: torch.device, mode: Mode, compiled_file: Path, cores: int
 ) -> StagedBackend:
-    return OpenVinoBackend(network, way.precision, compiled_file, cores)
+    return OpenVinoBackend(network, mode.precision, compiled_file, cores)
 
 
 def compile_module(module: nn.Module, example: tuple[Tensor, ...], options: dict[str, Any]) -> Any:

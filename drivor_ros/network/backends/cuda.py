@@ -23,9 +23,9 @@ from drivor_ros.network.backends import cache
 from drivor_ros.network.backends.develop import Developer
 from drivor_ros.network.backends.eager import EagerEncoder
 from drivor_ros.network.backends.graph import Graph, fetch, kernels_of
+from drivor_ros.network.backends.mode import Mode
 from drivor_ros.network.backends.resize import as_tensor, resize_in_float
 from drivor_ros.network.backends.staged import PendingBatch, StagedBackend
-from drivor_ros.network.backends.way import Way
 from drivor_ros.network.model import Network
 from drivor_ros.network.parity import allowed_in, probe, token_error
 
@@ -47,59 +47,59 @@ def precisions(device: torch.device) -> list[str]:
     return ["fp16", "bf16", "fp32"] if has_bf16 else ["fp16", "fp32"]
 
 
-def ways(precision: str) -> list[Way]:
+def modes(precision: str) -> list[Mode]:
     if precision == "fp32":  # cuDNN has no such attention, and there are no casts to compile away
-        return [Way(precision, graphs=True), Way(precision)]
+        return [Mode(precision, graphs=True), Mode(precision)]
     return [
-        Way(precision, graphs=True, cudnn_attention=True, compiled=True),
-        Way(precision, graphs=True, cudnn_attention=True),
-        Way(precision, graphs=True),
-        Way(precision),
+        Mode(precision, graphs=True, cudnn_attention=True, compiled=True),
+        Mode(precision, graphs=True, cudnn_attention=True),
+        Mode(precision, graphs=True),
+        Mode(precision),
     ]
 
 
 def build(
-    network: Network, device: torch.device, way: Way, compiled_file: Path, cores: int
+    network: Network, device: torch.device, mode: Mode, compiled_file: Path, cores: int
 ) -> StagedBackend:
-    kernels = cache.recall(compiled_file) if way.compiled else None
+    kernels = cache.recall(compiled_file) if mode.compiled else None
     if kernels:
         torch.compiler.load_cache_artifacts(kernels)
     with torch.cuda.device(device), torch.no_grad():
-        backend = CudaBackend(network, device, way, cores)
-    if way.compiled and not kernels and (saved := torch.compiler.save_cache_artifacts()):
+        backend = CudaBackend(network, device, mode, cores)
+    if mode.compiled and not kernels and (saved := torch.compiler.save_cache_artifacts()):
         cache.remember(compiled_file, saved[0])
     return backend
 
 
 class _Camera:
     def __init__(
-        self, encoder: EagerEncoder, index: int, image: Tensor, device: torch.device, way: Way
+        self, encoder: EagerEncoder, index: int, image: Tensor, device: torch.device, mode: Mode
     ) -> None:
         self.image = image  # the encoder's input
         self.developer = Developer(device)
-        self.encoder = Graph(lambda: [encoder.encode_camera(index, image)], way)
+        self.encoder = Graph(lambda: [encoder.encode_camera(index, image)], mode)
 
 
 class CudaBackend(StagedBackend):
-    def __init__(self, network: Network, device: torch.device, way: Way, cores: int) -> None:
-        super().__init__(network, EagerEncoder(network, device, way.precision), device)
-        self._way, architecture = way, network.architecture
-        encoder = EagerEncoder(network, device, way.precision, compiled=way.compiled)
+    def __init__(self, network: Network, device: torch.device, mode: Mode, cores: int) -> None:
+        super().__init__(network, EagerEncoder(network, device, mode.precision), device)
+        self._mode, architecture = mode, network.architecture
+        encoder = EagerEncoder(network, device, mode.precision, compiled=mode.compiled)
         width, height = architecture.image_size
         self._cameras = {}
         for index, name in enumerate(architecture.cameras):
             image = torch.zeros(height, width, 3, dtype=torch.uint8, device=device)
-            self._cameras[name] = _Camera(encoder, index, image, device, way)
+            self._cameras[name] = _Camera(encoder, index, image, device, mode)
 
         tokens = len(architecture.cameras) * architecture.scene_registers
         scene = torch.zeros(1, tokens, architecture.decoder_width, device=device)
         ego, decoder = torch.zeros(1, EGO_SIZE, device=device), self._decoder
         self._scene, self._ego = scene, ego
-        self._decoder_graph = Graph(lambda: decoder(scene, ego), way)
+        self._decoder_graph = Graph(lambda: decoder(scene, ego), mode)
 
         self._jpeg_checks = ThreadPoolExecutor(min(cores, len(self._cameras)), "jpeg check")
         # JPEG decoders fill in colour differently, which can exceed fp32's tolerance.
-        self._decodes_jpeg = way.precision != "fp32"
+        self._decodes_jpeg = mode.precision != "fp32"
         self._tokens_of(Picture.of(np.zeros((1080, 1920, 3), np.uint8)))  # warms up each stream
         if self._decodes_jpeg and (fault := self._fault_of_its_jpeg()):
             self._decodes_jpeg = False
@@ -130,7 +130,7 @@ class CudaBackend(StagedBackend):
         return candidates[0].copy(), logits[0].copy()  # pinned memory is not for keeping
 
     def start_batch(self, observations: Sequence[Observation]) -> PendingBatch:
-        with kernels_of(self._way):
+        with kernels_of(self._mode):
             return super().start_batch(observations)
 
     def _to_rgb(self, picture: Picture, developer: Developer) -> tuple[Tensor, Future[None] | None]:
@@ -154,7 +154,7 @@ class CudaBackend(StagedBackend):
         except Exception as error:
             return f"that fails: {first_line(error)}"
         change = token_error(self._tokens_of(jpeg), expected)
-        allowed = allowed_in(self._way.precision).scene_tokens
+        allowed = allowed_in(self._mode.precision).scene_tokens
         return "" if change <= allowed else f"that changes the scene tokens by {change:.1%}"
 
     def _tokens_of(self, picture: Picture) -> Floats:

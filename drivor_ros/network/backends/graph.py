@@ -1,4 +1,4 @@
-"""Runs a function on a CUDA stream of its own, as a recorded graph where the way has those."""
+"""Runs a function on a CUDA stream of its own, as a recorded graph where the mode has those."""
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -10,15 +10,15 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
-from drivor_ros.network.backends.way import Way
+from drivor_ros.network.backends.mode import Mode
 
 _OWN_ATTENTION = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 _CHOOSING_KERNELS = threading.Lock()  # torch keeps that choice for the whole process
 
 
 @contextmanager
-def kernels_of(way: Way) -> Iterator[None]:
-    cudnn = [SDPBackend.CUDNN_ATTENTION] if way.cudnn_attention else []
+def kernels_of(mode: Mode) -> Iterator[None]:
+    cudnn = [SDPBackend.CUDNN_ATTENTION] if mode.cudnn_attention else []
     with (
         _CHOOSING_KERNELS,
         sdpa_kernel(cudnn + _OWN_ATTENTION, set_priority=True),
@@ -30,15 +30,15 @@ def kernels_of(way: Way) -> Iterator[None]:
 class Graph:
     """`function` must read only tensors that stay where they are."""
 
-    def __init__(self, function: Callable[[], Sequence[Tensor]], way: Way) -> None:
+    def __init__(self, function: Callable[[], Sequence[Tensor]], mode: Mode) -> None:
         self._function = function  # keeps its inputs alive, which the graph itself does not
-        self._way = way
+        self._mode = mode
         # Its own stream has its own cuBLAS workspace, so that graphs may run side by side.
         self._stream = torch.cuda.Stream()
         self._lock = threading.Lock()
-        self._recorded = torch.cuda.CUDAGraph() if way.graphs else None
+        self._recorded = torch.cuda.CUDAGraph() if mode.graphs else None
         torch.cuda.synchronize()
-        with kernels_of(way), torch.cuda.stream(self._stream):
+        with kernels_of(mode), torch.cuda.stream(self._stream):
             # Libraries choose their kernels on a first call, which cannot be recorded.
             self._outputs = function()
             if self._recorded:
@@ -57,7 +57,7 @@ class Graph:
         if self._recorded:
             self._recorded.replay()
             return self._outputs
-        with kernels_of(self._way):
+        with kernels_of(self._mode):
             return self._function()
 
 

@@ -38,7 +38,7 @@ class StagedBackend:
         self._encoder = encoder
         self._device = device
         self._decoder = copy.deepcopy(network.decoder).eval().to(device)
-        self.warnings: list[str] = []  # why some part runs a slower way
+        self.warnings: list[str] = []  # why some part runs in a slower mode
 
     @torch.no_grad()
     def look(self, camera: str, picture: Picture, warp: Warp | None) -> View:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
 
-from drivor_ros.errors import InputError, first_line
+from drivor_ros.errors import MALFORMED, InputError, first_line
 from drivor_ros.world.maps.geojson import parse_geojson
 from drivor_ros.world.maps.lanelet2 import parse_lanelet2
 from drivor_ros.world.maps.projector_info import projection_beside
@@ -32,16 +32,7 @@ def _checked(
         road_map = parse(data, projection)
     except KeyError as error:
         raise InputError(f"the map {source} lacks {error}") from error
-    except (
-        InputError,
-        ValueError,
-        TypeError,
-        AttributeError,
-        LookupError,
-        OverflowError,
-        SyntaxError,
-        RecursionError,
-    ) as error:
+    except (InputError, SyntaxError, *MALFORMED) as error:
         raise InputError(f"cannot read the map {source}: {first_line(error)}") from error
     if not road_map.areas and not road_map.lanes:
         reasons = "".join(f". {warning}" for warning in road_map.warnings)

@@ -5,7 +5,7 @@ from pathlib import Path
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
-from drivor_ros.errors import InputError, first_line
+from drivor_ros.errors import MALFORMED, InputError, first_line
 
 
 def projection_beside(map_file: Path) -> str:
@@ -18,8 +18,11 @@ def projection_beside(map_file: Path) -> str:
         kind = str(info["projector_type"]).lower()
         if kind == "localcartesianutm":
             origin = info["map_origin"]
-            return f"{float(origin['latitude']):.12f} {float(origin['longitude']):.12f}"
-    except (YAMLError, LookupError, TypeError, ValueError) as error:
+            latitude, longitude = float(origin["latitude"]), float(origin["longitude"])
+            if not (abs(latitude) <= 90 and abs(longitude) <= 180):
+                raise ValueError(f"its origin, {latitude:g} {longitude:g}, is not on the earth")
+            return f"{latitude:.12f} {longitude:.12f}"
+    except (YAMLError, *MALFORMED) as error:
         raise InputError(f"cannot read {file}: {first_line(error)}") from error
     # With any other, only a map that has local_x and local_y can be read.
     return "mgrs" if kind == "mgrs" else ""

@@ -1,9 +1,9 @@
-"""One way to run the network on a device. Each platform lists its own, the fastest first."""
+"""A mode in which a device runs the network. Each platform lists its own, the fastest first."""
 
 from typing import NamedTuple
 
 
-class Way(NamedTuple):
+class Mode(NamedTuple):
     precision: str  # the encoder's
     # On a GPU:
     graphs: bool = False
@@ -13,7 +13,7 @@ class Way(NamedTuple):
     @property
     def is_plain(self) -> bool:
         """Then it is the reference that the others are checked against."""
-        return self == Way("fp32")
+        return self == Mode("fp32")
 
     def __str__(self) -> str:
         aids = {
