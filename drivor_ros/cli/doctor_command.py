@@ -38,7 +38,7 @@ def run(arguments: Namespace) -> int:
         print(f"NOTE  {_indented(note + '.').lstrip()}")
     print()
     changes = findings.changes | ({"use_sim_time": True} if survey.simulated_time else {})
-    _write_config(arguments, changes)
+    _write_config(arguments, changes, survey.suggestions)
     if findings.examination.picture is not None:
         _write_picture(arguments, findings.examination.picture)
     return int(findings.examination.has_errors)
@@ -57,7 +57,9 @@ def _indented(text: str) -> str:
     return textwrap.indent(lines, " " * 6)
 
 
-def _write_config(arguments: Namespace, changes: dict[str, Any]) -> None:
+def _write_config(
+    arguments: Namespace, changes: dict[str, Any], suggestions: list[tuple[str, str]]
+) -> None:
     from drivor_ros.settings.file import write_config
     from drivor_ros.settings.sources import merge
 
@@ -71,9 +73,17 @@ def _write_config(arguments: Namespace, changes: dict[str, Any]) -> None:
     elif arguments.out.exists() and not arguments.force:
         print(f"{arguments.out} exists, so no config was written; pass --out or --force.")
     else:
-        comment = "A starting point from `drivor doctor`. Check it: docs/vehicle.md says how."
-        write_config(arguments.out, given | changes, comment, overwrite=arguments.force)
+        comment = "A starting point from `drivor doctor`. Check it: docs/tutorial.md says how."
+        write_config(
+            arguments.out,
+            given | changes,
+            comment,
+            suggestions=suggestions,
+            overwrite=arguments.force,
+        )
         print(f"Wrote {arguments.out}: use it as config:={arguments.out} or --config.")
+        if suggestions:
+            print("Its last lines are commented out: keep those that name the right topics.")
 
 
 def _write_picture(arguments: Namespace, picture: "Image") -> None:

@@ -53,6 +53,7 @@ def guess_settings(survey: Survey, settings: Settings, rig: Mapping[str, Camera]
             survey.notes.append(
                 f"If {' or '.join(found)} holds the {role}, set `{role}.topic` to it"
             )
+            survey.suggestions += [(f"{role}.topic", topic) for topic in found]
 
     taken = {topics[name] for name in rig if name in topics}
     free = [topic for topic in colour_cameras(survey) if topic not in taken]

@@ -37,6 +37,7 @@ class Survey:
     types: dict[str, str]  # every topic
     heard: list[Heard] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    suggestions: list[tuple[str, str]] = field(default_factory=list)  # setting, topic
     simulated_time: bool = False
     # Of a bag, by topic: more than was heard, since only a bend shows where the axle is.
     later_odometry: dict[str, list[Any]] = field(default_factory=dict)

@@ -96,5 +96,5 @@ class Surroundings:
         ahead = (each.gate for each in view.gates if each.is_own and each.distance > 0)
         signals = [gate.signal for gate in ahead if gate.kind == GateKind.SIGNAL]
         if signals and not self.signals.has_a_topic:
-            doubts.append(Problem(Cause.NO_SIGNALS, f"{signals[0]:.40} lies ahead"))
+            doubts.append(Problem(Cause.NO_SIGNALS, f"signal {signals[0]:.40} lies ahead"))
         return doubts

@@ -1,19 +1,24 @@
 """Runs the node as a process."""
 
+import faulthandler
 import os
 import sys
 import threading
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
+from rclpy.clock import Clock, ClockType
 from rclpy.executors import SingleThreadedExecutor
 
 from drivor_ros.core.startup import lasting_objects
 from drivor_ros.ros.node import DrivorNode
 from drivor_ros.ros.session import keep_image_buffers, ros_session
 from drivor_ros.settings.sources import Source
+
+_HUNG = 30.0  # [s]
 
 
 def run_node(options: Source, config: Path | None, ros_arguments: Sequence[str]) -> None:
@@ -46,9 +51,13 @@ def run_node(options: Source, config: Path | None, ros_arguments: Sequence[str])
 def _spin(node: DrivorNode, stop: threading.Event) -> bool:
     executor = SingleThreadedExecutor()
     executor.add_node(node)
+    # If this thread hangs, so do the diagnostics. Python then logs where each thread is.
+    postpone_dump = partial(faulthandler.dump_traceback_later, _HUNG)
+    node.create_timer(1.0, postpone_dump, clock=Clock(clock_type=ClockType.STEADY_TIME))
     try:
         while not stop.is_set():
             executor.spin_once()
     finally:
+        faulthandler.cancel_dump_traceback_later()
         idle = node.close()
     return idle

@@ -1,6 +1,7 @@
 """Settings in a ROS 2 parameter file, which the node and the command line both read."""
 
-from collections.abc import Iterator, Mapping
+import json
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from drivor_ros.settings.schema import Settings
 from drivor_ros.settings.section import nest
 from drivor_ros.settings.sources import FORMAT_VERSION, Source
 
-PRESETS = ("autoware", "autoware_carla", "argoverse", "nuscenes")  # in config/
+PRESETS = ("autoware", "autoware_carla", "argoverse", "nuscenes", "simulator")  # in config/
 _MAX_SIZE = 1 << 20  # [bytes]
 _MAX_LIST = 16
 _MAX_ENTRIES = 100_000  # aliases can make a small file expand without end
@@ -38,12 +39,21 @@ def read_config(
 
 
 def write_config(
-    path: Path, values: Mapping[str, Any], comment: str, *, overwrite: bool = False
+    path: Path,
+    values: Mapping[str, Any],
+    comment: str,
+    *,
+    suggestions: Sequence[tuple[str, str]] = (),
+    overwrite: bool = False,
 ) -> None:
+    """`suggestions` are names and values, which are written commented out."""
     parameters = nest({"config_version": FORMAT_VERSION, **values})
     with atomic_write(path, overwrite=overwrite) as scratch, scratch.open("w") as file:
         file.writelines(f"# {line}\n" for line in comment.splitlines())
         YAML().dump({"/**": {"ros__parameters": parameters}}, file)
+        if suggestions:
+            file.write("    # Remove the # before each of these that is right:\n")
+            file.writelines(f"    # {name}: {json.dumps(value)}\n" for name, value in suggestions)
 
 
 def _read_sections(path: Path) -> dict[str, dict[str, Any]]:

@@ -16,6 +16,7 @@ import torch
 from lightning import Callback, Trainer
 from lightning.pytorch.callbacks import LearningRateMonitor, ModelCheckpoint, TQDMProgressBar
 from lightning.pytorch.loggers import TensorBoardLogger
+from tqdm import tqdm
 
 from drivor_ros.bags.finding import BagLocation, find_bags
 from drivor_ros.core.observation import POSE_COUNT
@@ -238,6 +239,10 @@ class _StepBar(TQDMProgressBar):
     @property
     def total_train_batches(self) -> int:
         return self.trainer.max_steps
+
+    def init_validation_tqdm(self) -> Any:
+        """A second bar would litter a log."""
+        return tqdm(disable=True)
 
     def get_metrics(self, *arguments: Any) -> Any:
         return {n: v for n, v in super().get_metrics(*arguments).items() if n != "v_num"}

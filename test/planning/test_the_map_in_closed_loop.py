@@ -155,7 +155,7 @@ def test_it_obeys_arrows(lamps, goal, stops):
 def test_signals_on_the_way_without_a_topic_raise_a_warning():
     drive = towards_the_signal(20, None).run(1)
     assert not drive.reasons
-    assert "Signals are not obeyed: east lies ahead" in " ".join(map(str, drive.problems))
+    assert "Signals are not obeyed: signal east lies ahead" in " ".join(map(str, drive.problems))
 
 
 def test_it_gives_way_to_crossing_traffic_and_does_not_stop_without_any():

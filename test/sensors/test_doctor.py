@@ -49,6 +49,16 @@ def test_doctor_finds_cameras_by_their_geometry(drivor, tmp_path):
     assert (tmp_path / "car.yaml").read_text() == "mine"
 
 
+def test_a_route_that_doctor_only_suggests_is_taken_up_by_removing_the_comment(doctor, tmp_path):
+    start, line = nanoseconds(99.5), np.array([[-10.0, 0], [90, 0]])
+    events = [("route", sensors.route(bag_type, start, "odom", line), start), *drive()]
+    result = doctor(save_bag(tmp_path / "bag", events, {"route": "/mission/route"}))
+    assert result.settings.route.topic == "route"
+    config = tmp_path / "car.yaml"
+    config.write_text(config.read_text().replace("# route.topic", "route.topic"))
+    assert load_settings(config).route.topic == "/mission/route"
+
+
 def test_doctor_finds_cameras_by_name_and_says_what_is_wrong(drivor, tmp_path):
     names = ("CAM_FRONT", "CAM_REAR", "CAM_FRONT_LEFT", "CAM_FRONT_RIGHT")
     topics = {camera: f"/{name}/image" for camera, name in zip(CAMERAS, names, strict=True)}
