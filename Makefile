@@ -22,12 +22,18 @@ TRAIN := $(RUN) drivor train --rate 5 --batch-size 64 --devices 2 --compile --op
 	--grid-mask 0 --dropout 0 --stochastic-depth 0 --acceleration-noise 3 --validation 0.02 \
 	--candidates-per-step 10 --variants 0.4
 
-# After an interruption it goes on where it was.
+CONVERT := $(RUN) drivor weights convert --force
+
+# It learns from the teachers, and then also where it goes wrong itself. After an interruption, the
+# same command goes on where it was.
 demo-checkpoint: setup
-	$(TRAIN) --towns 640 --out build/demo --checkpoint scratch --epochs 5 --learning-rate 3e-3 \
-		--architecture '{"candidates": 64, "scene_registers": 7}'
-	$(RUN) drivor weights convert build/demo drivor_ros/network/demo.safetensors --force \
-		--simulator-only --default steadiness=1 --default lane_keeping=1
+	test -e build/first/model.safetensors || { $(TRAIN) --checkpoint scratch --towns 640 --epochs 5 \
+		--learning-rate 3e-3 --architecture '{"candidates": 64, "scene_registers": 7}' --out build/first; }
+	$(CONVERT) build/first build/first.safetensors --simulator-only --default steadiness=1 \
+		--default lane_keeping=1 --default route.least_turn=30
+	$(TRAIN) --checkpoint build/first.safetensors --own-towns 200 --towns 200 --epochs 3 \
+		--learning-rate 1e-3 --out build/second
+	$(CONVERT) build/second drivor_ros/network/demo.safetensors
 
 test: setup
 	$(RUN) python -m pytest -n auto --maxprocesses 4 --dist loadfile $(ARGS)

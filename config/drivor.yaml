@@ -122,6 +122,9 @@
       topic: "route"
       # Further from the route than this, there is no plan [m]
       max_distance: 10.0
+    # A gentler bend gives the command straight. 0 is NAVSIM's rule, in which any bend counts
+    # [degrees in 16 m]
+    # route.least_turn: 0.0
       # Come to rest at its end. Switch it off for a loop
       stop_at_end: true
     stop_lines:
