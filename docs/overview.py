@@ -52,7 +52,7 @@ def main():
     draw_scores(scores, plan)
     cameras.set_title("The network sees four cameras,")
     above.set_title("proposes 64 candidates,")
-    scores.set_title("and scores each. Weights choose.")
+    scores.set_title("and scores each of them.")
     for axes in cameras, above:
         axes.set_axis_off()
     figure.savefig(Path(__file__).parent / "images/overview.png", dpi=100)

@@ -9,18 +9,18 @@ from drivor_ros.bags.reader import Bag
 from drivor_ros.sim import campaign
 from drivor_ros.sim.episodes import run_episode
 
-CRASH = "sim", "drive", "--driver", "blind", "--seeds", 450_038, "--density", 4, "--seconds", 5
+CRASH = "sim", "drive", "--driver", "blind", "--seeds", 450_071, "--density", 4, "--seconds", 5
 
 
 def test_a_failure_is_named_and_kept_as_it_happened(drivor, tmp_path):
     words = *CRASH, "--camera-only", "--out", tmp_path, "--require", "collision<1"
     result = drivor(*words)
     [episode] = json.loads((tmp_path / "summary.json").read_text())["by_seed"]
-    assert f"seed 450038: {episode['failure']}" in result.out
+    assert f"seed 450071: {episode['failure']}" in result.out
     assert episode["failure"].startswith("collision with car ")
     assert (result.code, "collision<1 is not met: it is 1" in result.err) == (3, True)
 
-    kept, seconds = tmp_path / "failures/seed_450038", float(episode["failure"].split()[5])
+    kept, seconds = tmp_path / "failures/seed_450071", float(episode["failure"].split()[5])
     with av.open(kept / "drive.mp4") as video:
         assert video.streams.video[0].codec_context.name == "h264"
         frames = [frame.to_ndarray(format="rgb24") for frame in video.decode()]
