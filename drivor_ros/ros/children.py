@@ -4,7 +4,7 @@ import signal
 import subprocess
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 
@@ -16,6 +16,7 @@ def python_module(*words: object, **options: Any) -> Iterator["subprocess.Popen[
     finally:
         child.send_signal(signal.SIGINT)
         try:
-            child.wait(10)
+            with suppress(subprocess.TimeoutExpired):  # which would hide why it is being ended
+                child.wait(10)
         finally:
             child.kill()

@@ -141,3 +141,26 @@ def test_openvinos_telemetry_is_its_stub():
         "assert t.tm.__name__.endswith('telemetry_stub'), t.tm"
     )
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+FIRST_FRAME = """
+import sys, threading, torch
+from drivor_ros.network.checkpoint import load_checkpoint
+from drivor_ros.network.engine import Engine
+
+encoder = Engine(load_checkpoint(sys.argv[1]), "cpu", "fp32")._backend._encoder
+image, together = torch.zeros(56, 112, 3, dtype=torch.uint8), threading.Barrier(4)
+
+def encode(camera):
+    together.wait()
+    print(tuple(encoder.encode_camera(camera, image).shape))
+
+sys.setswitchinterval(1e-6)
+for camera in range(4):
+    threading.Thread(target=encode, args=[camera]).start()
+"""
+
+
+def test_cameras_that_make_the_first_call_of_a_process_at_once_do_not_deadlock(tiny):
+    words = [sys.executable, "-c", FIRST_FRAME, tiny]
+    assert subprocess.check_output(words, text=True, timeout=200).count("(4, 32)") == 4

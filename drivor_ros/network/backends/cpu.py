@@ -81,6 +81,9 @@ class OpenVinoBackend(StagedBackend):
         example, file = (scene, torch.zeros(1, EGO_SIZE)), compiled_file.with_suffix(".decoder")
         model = _load(lambda: network.decoder, example, file, options_for("fp32", cores, 1))
         self._decoding = _Request(model)
+        # OpenVINO's bindings set themselves up in their first call, and deadlock the whole process
+        # if two cameras make that at once.
+        self.decode(scene[0].numpy(), example[1][0].numpy())
 
     def decode(self, scene_tokens: Floats, ego: Floats) -> tuple[Floats, Floats]:
         candidates, logits = self._decoding.run(scene_tokens, ego)
