@@ -14,7 +14,7 @@ class Muon(torch.optim.Muon):
         super().__init__(matrices, rate, adjust_lr_fn="match_rms_adamw")
 
     @torch.no_grad()
-    def step(self, closure: None = None) -> None:
+    def step(self, closure: None = None) -> None:  # type: ignore[override]
         [group] = self.param_groups
         for matrix in group["params"]:
             if matrix.grad is None:
