@@ -130,9 +130,8 @@ def _train(
     if not trainer.is_global_zero:
         return {}
     merge_conditioning(start.network.cpu())
-    if settings.route.least_turn != info.defaults.get(
-        _LEAST_TURN, 0.0
-    ):  # it has learnt those commands
+    # The network learns the commands that this setting gives, so its checkpoint must carry it.
+    if settings.route.least_turn != info.defaults.get(_LEAST_TURN, 0.0):
         info = info.changed(defaults=info.defaults | {_LEAST_TURN: settings.route.least_turn})
     save_checkpoint(out / "model.safetensors", start.network, info)
     after = {
