@@ -18,6 +18,7 @@ from drivor_ros.planning.search import roll_out
 from drivor_ros.planning.warm_up import compile_rules
 from drivor_ros.settings.schema import Settings
 from drivor_ros.world.map_view import MapViewer
+from drivor_ros.world.oncoming import with_oncoming_in_lane
 from drivor_ros.world.polylines import with_headings
 from drivor_ros.world.prediction import Kind, Prediction, predict
 from drivor_ros.world.road_map import Control, ControlKind, Lane, RoadMap, lane_between
@@ -39,11 +40,12 @@ def measure_rules(frames: int) -> dict[str, Any]:
         proposals, objects = _proposals(random), _objects(random, pose)
         for name, viewer in viewers.items():
             start = time.perf_counter()
+            view = viewer.view(pose, Command.STRAIGHT, None)
             context = Context(
                 speed=_SPEED,
                 to_the_goal=500.0,
-                objects=objects.seen_from(pose, 0.1),
-                map=viewer.view(pose, Command.STRAIGHT, None),
+                objects=with_oncoming_in_lane(objects.seen_from(pose, 0.1), view),
+                map=view,
                 signals={"east": (Lamp(Aspect.RED),)},
             )
             plan = choose(proposals, remember(proposals, context, 0.1, settings), settings)

@@ -28,6 +28,7 @@ SIZE = (1920, 1080)
 PERIOD, CAMERA_LAG = SECOND // 10, 15 * SECOND // 1000  # [ns] between frames; between cameras
 _SPEED = 5.0  # [m/s]
 _PICTURES = 24  # of each camera, which then come round again
+_SWAY = 16  # [px] with more, a picture that comes round would look like a second camera's
 _STREET, _LANE = 6000, 100  # [m] long
 _SIGNAL = "all"  # one on each lane
 _PARKED, _PARKING_SPACE = 30, 7.0  # cars; [m]
@@ -40,10 +41,11 @@ def rig(size: tuple[int, int] = SIZE) -> dict[str, Camera]:
 
 
 def pictures(types: Types, camera: str, encoding: str, seed: int = 1) -> list[Any]:
-    """Messages without a stamp, whose view slides past."""
+    """Messages without a stamp, whose view sways round a small circle."""
     image = probe(CAMERAS, SIZE, seed).images[camera]
-    shifts = range(0, SIZE[0], SIZE[0] // _PICTURES)
-    return [image_message(types, camera, np.roll(image, k, axis=1), encoding) for k in shifts]
+    angles = np.linspace(0, 2 * np.pi, _PICTURES, endpoint=False)
+    shifts = np.rint(_SWAY * np.column_stack([np.sin(angles), np.cos(angles)])).astype(int)
+    return [image_message(types, camera, np.roll(image, k, (0, 1)), encoding) for k in shifts]
 
 
 def image_message(types: Types, frame: str, image: Image, encoding: str) -> Any:

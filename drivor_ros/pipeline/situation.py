@@ -7,6 +7,7 @@ from drivor_ros.core.stamps import SECOND
 from drivor_ros.inputs.capture import Capture, InputState
 from drivor_ros.pipeline.results import Decision
 from drivor_ros.planning.context import Context, Memory, previous_plan
+from drivor_ros.world.oncoming import with_oncoming_in_lane
 
 
 def context_of(capture: Capture, state: InputState, earlier: Decision | None) -> Context:
@@ -16,6 +17,8 @@ def context_of(capture: Capture, state: InputState, earlier: Decision | None) ->
     if state.world.objects:
         age = (capture.stamp - state.world.objects.stamp) / SECOND
         objects = state.world.objects.prediction.seen_from(pose, age)
+        if capture.map:
+            objects = with_oncoming_in_lane(objects, capture.map)
     if earlier and earlier.context:
         plan, memory = earlier.plan, earlier.context.memory
         previous = previous_plan(
