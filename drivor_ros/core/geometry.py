@@ -73,6 +73,13 @@ def extended(poses: Floats, distance: float) -> Floats:
     return np.vstack([poses, to_parent(poses[-1], np.array([distance, 0, 0]))])
 
 
+def along_an_arc(distances: Floats, curvature: float) -> Floats:
+    """Poses (N, 3) at `distances` [m] from the origin. `curvature` [1/m] is to the left, or 0."""
+    turns = curvature * distances
+    chords = distances * np.sinc(turns / math.tau)
+    return np.column_stack([chords * np.cos(turns / 2), chords * np.sin(turns / 2), turns])
+
+
 def to_local(origin: Floats, poses: Floats) -> Floats:
     """The inverse of `to_parent`."""
     cos, sin = np.cos(origin[..., 2]), np.sin(origin[..., 2])

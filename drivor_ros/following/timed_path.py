@@ -7,7 +7,14 @@ from typing import Any, Self
 import numpy as np
 
 from drivor_ros.core.arrays import Floats
-from drivor_ros.core.geometry import extended, is_rotation, planar_pose, to_parent, xyzw
+from drivor_ros.core.geometry import (
+    along_an_arc,
+    extended,
+    is_rotation,
+    planar_pose,
+    to_parent,
+    xyzw,
+)
 from drivor_ros.core.problems import Cause, Refusal
 from drivor_ros.core.stamps import SECOND, frame_of, stamp_of
 from drivor_ros.world.polylines import distances_of, interpolate
@@ -15,7 +22,11 @@ from drivor_ros.world.polylines import distances_of, interpolate
 _MAX_POSES = 2000
 _MAX_COORDINATE = 1e9  # [m]
 _MAX_SPEED = 100.0  # [m/s]
-_RUN_OUT = 200.0  # [m] straight on from the last pose, so that there is always a point ahead
+# [m] Past its last pose a path keeps its bend, or a car would straighten its wheels as it stops.
+_BEND_GOES_ON = np.arange(1.0, 7.0)
+_RUN_OUT = 200.0  # [m] straight on from there, so that there is always a point ahead
+_LAST_STRETCH, _LEAST_STRETCH = 2.0, 0.5  # [m] over which that bend is measured
+_TIGHTEST = 0.25  # [1/m]
 
 
 @dataclass(frozen=True)
@@ -54,10 +65,10 @@ class TimedPath:
 
     @property
     def length(self) -> float:
-        return float(self._distances[-2])
+        return float(self._own_distances[-1])
 
     def distance_at(self, time: float) -> float:
-        return float(np.interp(time, self.times, self._distances[:-1]))
+        return float(np.interp(time, self.times, self._own_distances))
 
     def speed_at(self, time: float) -> float:
         return float(np.interp(time, (self.times[1:] + self.times[:-1]) / 2, self._speeds))
@@ -74,15 +85,26 @@ class TimedPath:
         )
         gaps = np.linalg.norm(starts + shares[:, None] * steps - point, axis=1)
         # The run-out counts only past the end: after a tight turn it may cross the path's start.
-        if np.linalg.norm(point - starts[-1]) > gaps[:-1].min() + 1e-6:
-            gaps[-1] = np.inf
+        end = len(self.poses) - 1
+        if np.linalg.norm(point - starts[end]) > gaps[:end].min() + 1e-6:
+            gaps[end:] = np.inf
         nearest = int(np.argmin(gaps))
         return float(self._distances[nearest] + shares[nearest] * lengths[nearest]), gaps[nearest]
 
     @cached_property
     def _points(self) -> Floats:
-        """(N + 1, 2), with the run-out."""
-        return extended(self.poses, _RUN_OUT)[:, :2]
+        """Those of its poses, then the run-out's."""
+        bend = to_parent(self.poses[-1], along_an_arc(_BEND_GOES_ON, self._last_curvature()))
+        return extended(np.vstack([self.poses, bend]), _RUN_OUT)[:, :2]
+
+    def _last_curvature(self) -> float:
+        stretch, headings = min(self.length, _LAST_STRETCH), np.unwrap(self.poses[:, 2])
+        turn = headings[-1] - np.interp(self.length - stretch, self._own_distances, headings)
+        return float(np.clip(turn / max(stretch, _LEAST_STRETCH), -_TIGHTEST, _TIGHTEST))
+
+    @cached_property
+    def _own_distances(self) -> Floats:
+        return distances_of(self.poses)
 
     @cached_property
     def _distances(self) -> Floats:
@@ -91,4 +113,4 @@ class TimedPath:
     @cached_property
     def _speeds(self) -> Floats:
         """(N - 1,) [m/s] between the poses."""
-        return np.diff(self._distances[:-1]) / np.diff(self.times)
+        return np.diff(self._own_distances) / np.diff(self.times)

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from drivor_ros.core.geometry import planar, to_parent
 from drivor_ros.core.problems import Cause, Refusal
 from drivor_ros.following.follower import State
+from drivor_ros.settings.schema import Settings
 from support.vehicle import STEP, Rig, path_message, road
 
 STRAIGHT = road((400, 0))
@@ -64,6 +65,17 @@ def test_it_pulls_away_rests_where_the_path_does_and_goes_on(slope):
     rig.stop_at = math.inf
     rig.run(3)
     assert rig.speed > 2
+
+
+@pytest.mark.parametrize("curvature", [-1 / 8, 1 / 20])
+def test_it_keeps_its_wheels_turned_as_it_stops_in_a_bend(curvature):
+    rig = Rig(road((10, 0), (20, curvature)), 4).engage()
+    rig.stop_at = 22
+    rig.run(10)
+    assert rig.speed == pytest.approx(0, abs=0.01)
+    wheelbase = Settings().vehicle.wheelbase
+    last = [drive.steering for drive in rig.drives if drive and drive.speed > 0.3][-1]
+    assert last == pytest.approx(math.atan(wheelbase * curvature), rel=0.15)
 
 
 @pytest.mark.parametrize("fault", ["silence", "withdrawal", "another frame", "far away", "NaN"])
