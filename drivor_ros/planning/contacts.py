@@ -27,6 +27,10 @@ class Contacts(NamedTuple):
     def exist(self) -> Flags:
         return self.obstacles >= 0
 
+    def at(self, values: Floats) -> Floats:
+        """Of values (N, 41), each candidate's at its contact."""
+        return values[np.arange(len(values)), np.minimum(self.steps, TIME_COUNT - 1)]
+
 
 @compiled
 def first_contacts(

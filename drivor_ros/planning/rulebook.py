@@ -13,6 +13,7 @@ from drivor_ros.planning.rules.guard import guard
 from drivor_ros.planning.rules.lane_keeping import lane_keeping
 from drivor_ros.planning.rules.likely_collision import likely_collision
 from drivor_ros.planning.rules.map_limit import map_limit
+from drivor_ros.planning.rules.most_room import most_room
 from drivor_ros.planning.rules.road import road
 from drivor_ros.planning.rules.signal import signal
 from drivor_ros.planning.rules.speed_limit import speed_limit
@@ -59,6 +60,7 @@ RULES = (
     Rule("road", road, (_MAP,)),
     Rule("collision", collision, (_OBJECTS,)),
     Rule("free first", free_first),
+    Rule("most room", most_room, (_OBJECTS,)),
     Rule("lane keeping", lane_keeping, (_MAP, _LANE_KEEPING)),
     Rule("steadiness", steadiness, (_STEADINESS,), is_binding=True),
 )

@@ -80,6 +80,16 @@ def test_it_stops_rather_than_dodge_off_the_road(objection):
     assert (plan.selected, plan.slowing.reason) == (0, "time gap")
 
 
+@pytest.mark.parametrize(("gap", "selected"), [(2.5, 1), (5.0, 0)])
+def test_a_stop_that_comes_late_is_made_along_the_line_with_most_room(gap, selected):
+    """The first car stands half in the way, and the second blocks the line that misses it."""
+    objects = cars((FRONT + gap + 2, 2.0, 0), (FRONT + 10, -2.0, 0))
+    output = proposals(arc(3), arc(3, 0, -0.03), logits=[BETTER, GOOD])
+    plan = choose(output, Context(3, objects=objects), SETTINGS)
+    assert plan.faults == ["", ""] and all(remark.slowed_by for remark in plan.remarks)
+    assert plan.selected == selected
+
+
 def test_of_vetoed_candidates_it_brakes_along_the_one_of_least_harm():
     output = proposals(arc(14), arc(14, 0, -0.04), logits=[BETTER, GOOD])
     plan = choose(output, Context(14, objects=cars((20, 0.5, 0)), map=strip(3)), SETTINGS)

@@ -125,7 +125,7 @@ def test_from_a_to_b_with_a_limit_a_stop_line_and_an_unseen_object(demo):
     demo.wait(lambda: speed(demo) == 0, timeout=60)
     assert 1.5 < line + 13 - 2.25 - covered() - VEHICLE.front < 3
     assert demo.statuses["rules"].message.endswith(
-        "time gap, road, collision, free first, lane keeping, steadiness"
+        "time gap, road, collision, free first, most room, lane keeping, steadiness"
     )
 
     demo.others = []

@@ -10,7 +10,7 @@ from drivor_ros.planning.context import Context
 from drivor_ros.planning.obstacles import Obstacles, names_of
 from drivor_ros.planning.ranking import Conflict, Ranking, Verdict, Veto
 from drivor_ros.planning.slowing import FIRM, HARD, Bound, Timing, braking_distance
-from drivor_ros.planning.trajectory import STEP, TIME_COUNT
+from drivor_ros.planning.trajectory import STEP
 from drivor_ros.settings.schema import Settings
 
 _SHORT_OF_IT = 1.0  # [m]
@@ -47,12 +47,12 @@ def collision(ranking: Ranking, context: Context, settings: Settings) -> Iterato
     if not contacts.exist.any():
         return
     distances, speeds = ranking.timing
-    is_imminent = _at(timing.distances, contacts)[:, None] - distances <= _IMMINENT * speeds
+    is_imminent = contacts.at(timing.distances)[:, None] - distances <= _IMMINENT * speeds
     yield stop_short(contacts, np.where(is_imminent, HARD, FIRM))
 
     contacts = contacts_among(contacts.exist, ranking.timing, np.minimum(rooms, 0.0))
     # At least 1 m/s, so that any collision is worse than leaving the road.
-    yield Veto("collision", contacts.exist, harm=1 + _at(ranking.timing.speeds, contacts))
+    yield Veto("collision", contacts.exist, harm=1 + contacts.at(ranking.timing.speeds))
 
 
 def _with_late_brakes(timing: Timing) -> Timing:
@@ -74,11 +74,6 @@ def _stops(ranking: Ranking, contacts: Contacts, obstacles: Obstacles, context: 
     timing = ranking.timing
     clear = last_clear_places(ranking.lines, timing, contacts, obstacles, ranking.body)
     nearest = braking_distance(max(context.speed, 0.0), FIRM, context.delay + _BRAKES_BITE)
-    last_free = _at(timing.distances, contacts._replace(steps=contacts.steps - 1))
+    last_free = contacts._replace(steps=contacts.steps - 1).at(timing.distances)
     stops = np.where(clear >= nearest, clear, last_free)
     return np.where(contacts.exist, stops - _SHORT_OF_IT, np.inf)
-
-
-def _at(values: Floats, contacts: Contacts) -> Floats:
-    """Of values (N, 41), each candidate's at its contact."""
-    return values[np.arange(len(values)), np.minimum(contacts.steps, TIME_COUNT - 1)]
