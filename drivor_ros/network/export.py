@@ -71,7 +71,8 @@ def export_onnx(checkpoint: Checkpoint, path: Path, size: tuple[int, int], preci
     """`size` is that of the images which it will be given."""
     module = _Exported(checkpoint.network, size, DTYPES[precision]).eval()
     images = torch.zeros(len(checkpoint.info.rig), size[1], size[0], 3, dtype=torch.uint8)
-    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    for library in "torch.onnx", "onnxscript":  # their warnings are of no use to the user
+        logging.getLogger(library).setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore", category=FutureWarning):
         program = torch.onnx.export(
             module,

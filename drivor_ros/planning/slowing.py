@@ -15,6 +15,7 @@ RESERVE = 1.2  # [s] of driving, kept in hand before a stop: controllers and bra
 _JERK, _URGENT_JERK = 5.0, 20.0  # [m/s³] the second is for braking that must be more than firm
 _CORRECTION = 2.0  # [1/s] of the difference from the speed of the approach
 _EXTRA = 1.5  # a late stop may use this multiple of the least braking that makes it
+_SOONER, _MOST_SOONER = 0.5, 2.0  # a share of the distance that a late stop lacks; [m]
 _SETTLING = 0.5  # [m/s²] the least braking, once there
 _THERE = 0.2  # [m] nearer to its stop, the car does not creep on
 
@@ -60,6 +61,15 @@ def at_each_time(numbers: Floats | float, count: int) -> Floats:
 
 def braking_distance(speed: float, deceleration: float, delay: float) -> float:
     return speed * delay + speed**2 / (2 * deceleration)
+
+
+def sooner_if_late(stops: Floats, speed: float) -> Floats:
+    """A lagging controller overruns a stop that is too near for the gentle approach.
+
+    So the plan aims short of it, by less and less as the car wins its reserve back.
+    """
+    lacking = braking_distance(max(speed, 0.0), GENTLE, RESERVE) - stops
+    return stops - np.clip(_SOONER * lacking, 0.0, _MOST_SOONER)
 
 
 @compiled

@@ -7,12 +7,13 @@ import numpy as np
 from drivor_ros.planning.context import Context
 from drivor_ros.planning.crossing import OVERRUN, stops_before
 from drivor_ros.planning.ranking import Ranking
-from drivor_ros.planning.slowing import FIRM, Bound, braking_distance
+from drivor_ros.planning.slowing import FIRM, Bound, braking_distance, sooner_if_late
 from drivor_ros.settings.schema import Settings
 from drivor_ros.world.gates import GateKind
 from drivor_ros.world.map_view import GateAhead
 
 _BRAKES_BITE = 0.4  # [s] until firm braking has built up
+_BRAKING, _MORE_THAN_FIRM = 1.5, 4.0  # [m/s²]
 
 
 def gates_not_passed(context: Context, settings: Settings) -> Iterator[tuple[GateAhead, float]]:
@@ -24,10 +25,13 @@ def gates_not_passed(context: Context, settings: Settings) -> Iterator[tuple[Gat
 
 
 def can_wait(ahead: GateAhead, room: float, context: Context) -> bool:
-    """With firm braking at most. A car that has begun to stop does not change its mind."""
+    """Without hard braking. A car that has begun to stop does not change its mind."""
     if ahead.gate.key in context.memory.waiting_at:
         return True
-    return braking_distance(max(context.speed, 0), FIRM, context.delay + _BRAKES_BITE) <= room
+    speed = max(context.speed, 0)
+    if context.acceleration < -_BRAKING:  # let go, it would only creep over the line, and too late
+        return braking_distance(speed, _MORE_THAN_FIRM, context.delay + _BRAKES_BITE / 2) <= room
+    return braking_distance(speed, FIRM, context.delay + _BRAKES_BITE) <= room
 
 
 def waiting_bounds(
@@ -41,4 +45,4 @@ def waiting_bounds(
     ]
     if barriers:
         stops = stops_before(ranking.lines, np.array(barriers), settings.vehicle.front)
-        yield Bound(kind.value, stops=stops, hardest=hardest)
+        yield Bound(kind.value, stops=sooner_if_late(stops, context.speed), hardest=hardest)

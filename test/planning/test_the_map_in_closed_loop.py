@@ -126,6 +126,22 @@ def test_a_decision_to_go_survives_the_change_to_red_but_a_sudden_red_is_braked_
     assert drive.hardest_braking > 3.1
 
 
+@pytest.mark.parametrize("speed", [5, 8, 11])
+def test_a_lagging_car_that_can_only_just_stop_at_amber_rests_before_the_line(speed):
+    room = 0.4 * speed + speed**2 / 6 + 0.3
+    assert waits_at(towards_the_signal(room, [("east", AMBER)], speed=speed).run(8), SIGNAL)
+
+
+def test_a_car_that_brakes_anyway_does_not_creep_through_at_amber():
+    drive = towards_the_signal(17, [("east", GREEN)])
+    drive.collision_logit = -3.0  # for a likely collision
+    drive.run(3, until=lambda: drive.speed < 7)
+    room = SIGNAL - drive.bumper[0]
+    assert room < 0.4 * drive.speed + drive.speed**2 / 6  # too little, were it not braking
+    drive.lamps, drive.collision_logit = [("east", AMBER)], 3.0
+    assert waits_at(drive.run(6), SIGNAL)
+
+
 def test_a_state_is_kept_for_a_second():
     drive = towards_the_signal(28, [("east", GREEN)]).run(0.1)
     drive.lamps = None
