@@ -1,16 +1,18 @@
 """One moment from above: the road, the other cars, the candidates and the choice."""
 
+import math
+
 import cv2
 import numpy as np
 
 from drivor_ros.core.arrays import Floats, Image
-from drivor_ros.core.geometry import to_local, to_parent
+from drivor_ros.core.geometry import planar, to_local, to_parent, transform
 from drivor_ros.pipeline.status import why_slowed
 from drivor_ros.planning.plan import Plan
 from drivor_ros.ros.pictures import ALARM_COLOUR, CHOICE_COLOUR, candidate_colours, label
 from drivor_ros.ros.sketches import wall_pose
 from drivor_ros.settings.groups import Vehicle
-from drivor_ros.world.scene import Scene
+from drivor_ros.world.scene import Road, Scene
 
 _AHEAD, _BEHIND = 46.0, 10.0  # [m]
 _BITS = 4
@@ -21,13 +23,14 @@ def top_down(size: tuple[int, int], scene: Scene, plan: Plan | None, vehicle: Ve
     width, height = size
     scale = height / (_AHEAD + _BEHIND)
     image = np.full((height, width, 3), (30, 32, 38), np.uint8)
+    map_to_car = np.linalg.inv(planar(*scene.pose))
 
     def pixels(local: Floats) -> Floats:
         placed = np.stack([width / 2 - scale * local[..., 1], scale * (_AHEAD - local[..., 0])], -1)
         return (np.clip(placed, -1e6, 1e6) * 2**_BITS).astype(np.int32)
 
     def from_map(points: Floats) -> Floats:
-        return pixels(to_local(scene.pose, np.pad(points, ((0, 0), (0, 1)))))
+        return pixels(transform(map_to_car, points))
 
     def box(pose: Floats, rear: float, front: float, half: float, colour: tuple[int, ...]) -> None:
         corners = [(-rear, -half, 0), (front, -half, 0), (front, half, 0), (-rear, half, 0)]
@@ -39,7 +42,9 @@ def top_down(size: tuple[int, int], scene: Scene, plan: Plan | None, vehicle: Ve
         points = pixels(np.vstack([np.zeros(3), poses]))
         cv2.polylines(image, [points], False, colour, thickness, cv2.LINE_AA, _BITS)
 
-    if road := scene.road:
+    if scene.road:
+        in_view = math.hypot(_AHEAD, width / 2 / scale)  # [m]
+        road = Road(*(each.select(each.near(scene.pose[:2], in_view)) for each in scene.road))
         for first, last in road.drivable.spans:
             edges = road.drivable.edges[first:last]
             ring_starts = np.flatnonzero((edges[1:, :2] != edges[:-1, 2:]).any(axis=1)) + 1

@@ -1,6 +1,7 @@
 """An episode's film: the cameras beside the candidates and the choice."""
 
 from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -49,13 +50,25 @@ def mark_failure(frame: Image, text: str) -> None:
 @contextmanager
 def write_video(path: Path) -> Iterator[Callable[[Image], None]]:
     """H.264, as browsers play it."""
-    with atomic_write(path) as scratch, av.open(str(scratch), "w", format="mp4") as container:
+    with (
+        atomic_write(path) as scratch,
+        av.open(str(scratch), "w", format="mp4") as container,
+        ThreadPoolExecutor(1) as encoder,
+    ):
         stream = container.add_stream("libx264", round(1 / DT), {"preset": "veryfast"})
 
-        def write(frame: Image) -> None:
+        def encode(frame: Image) -> None:
             if not (codec := stream.codec_context).is_open:
                 codec.height, codec.width = (size // 2 * 2 for size in frame.shape[:2])
             container.mux(stream.encode(av.VideoFrame.from_ndarray(frame, "rgb24")))
 
+        def write(frame: Image) -> None:
+            """The caller draws the next frame meanwhile."""
+            nonlocal latest
+            latest.result()
+            latest = encoder.submit(encode, frame.copy())
+
+        latest = encoder.submit(lambda: None)
         yield write
+        latest.result()
         container.mux(stream.encode(None))
