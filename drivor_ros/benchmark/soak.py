@@ -27,7 +27,7 @@ _PATIENCE = 120.0  # [s] for a process to start
 
 class _FollowerWatch:
     def __init__(self, node: Node) -> None:
-        self.state = State.DISENGAGED
+        self.state, self.message = State.DISENGAGED, ""
         self.commands: list[float] = []  # [s] when each was heard
         self._engage = node.create_client(SetBool, f"{_FOLLOWER}/engage")
         node.create_subscription(DiagnosticArray, "/diagnostics", self._on_diagnostics, 10)
@@ -39,7 +39,7 @@ class _FollowerWatch:
     def _on_diagnostics(self, array: DiagnosticArray) -> None:
         for status in array.status:
             if status.name == f"{_FOLLOWER[1:]}: follower":
-                self.state = State(status.values[0].value)
+                self.state, self.message = State(status.values[0].value), status.message
 
     def _on_command(self, _: Any) -> None:
         self.commands.append(time.monotonic())
@@ -60,7 +60,8 @@ def measure_soak(
             deadline = time.monotonic() + _PATIENCE
             while follower.state != State.FOLLOWING:
                 if time.monotonic() > deadline:
-                    raise DrivorError(f"the follower stays {follower.state}")
+                    reasons = f"{follower.message}; {bed.remote.statuses['planner'].message}"
+                    raise DrivorError(f"the follower stays {follower.state}: {reasons}")
                 follower.engage()
                 bed.remote.pause(0.2)
 

@@ -1,7 +1,7 @@
 """Subscriptions that follow their publishers' type and QoS."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -73,6 +73,19 @@ def check_topic(topic: str, role: str) -> None:
         raise SettingsError(f"'{topic}', for {role}: {reason}") from None
 
 
+def _take_queued(subscription: Subscription) -> Iterator[tuple[Any, Mapping[str, Any]]]:
+    """The executor takes one message of each topic in turn.
+
+    On a busy computer a fast topic, such as odometry, would so fall seconds behind and stay there.
+    """
+    for _ in range(_OTHER_DEPTH):
+        with subscription.handle:
+            taken = subscription.handle.take_message(subscription.msg_type, False)
+        if taken is None:
+            return
+        yield taken
+
+
 class Subscriptions:
     def __init__(
         self,
@@ -108,14 +121,24 @@ class Subscriptions:
                     active[offer] = self._subscribe(offer, self._deliveries[channel.role])
 
     def _subscribe(self, offer: Offer, deliveries: Deliveries) -> Subscription:
-        return self._node.create_subscription(
+        deliver = partial(deliveries.latched, time.time_ns()) if offer.latched else deliveries.live
+
+        def on_message(message: Any, info: Mapping[str, Any]) -> None:
+            deliver(message, info)
+            # Under simulated time, the messages would get ahead of /clock.
+            if offer.type not in _DEPTHS and not self._node.get_clock().ros_time_is_active:
+                for queued in _take_queued(subscription):
+                    deliver(*queued)
+
+        subscription = self._node.create_subscription(
             ros_type(offer.type),
             offer.topic,
-            partial(deliveries.latched, time.time_ns()) if offer.latched else deliveries.live,
+            on_message,
             qos_for(offer),
             # rclpy would warn of each publisher that only the other subscription can hear.
             event_callbacks=SubscriptionEventCallbacks(use_default_callbacks=not offer.latched),
         )
+        return subscription
 
     def _find(self, channel: Channel) -> list[Offer]:
         node, role = self._node, channel.role

@@ -2,11 +2,14 @@ import threading
 
 import numpy as np
 import pytest
+from rclpy.duration import Duration
 
 from drivor_ros.core.camera import NUPLAN_RIG
 from drivor_ros.core.observation import CAMERAS
 from drivor_ros.core.stamps import nanoseconds, stamp_of
+from drivor_ros.inputs.channels import ODOMETRY_TYPE, Channel
 from drivor_ros.ros.messages import sensors
+from drivor_ros.ros.subscriptions import Subscriptions
 from drivor_ros.ros.types import ros_type
 from support.drives import IMAGES, Motion, image
 
@@ -45,6 +48,22 @@ def test_a_camera_comes_back_compressed_and_best_effort(driving):
     car.pause(0.2)
     jpeg = sensors.jpeg_image(ros_type, nanoseconds(car.t), "", sensors.encode_jpeg(IMAGES["left"]))
     assert car.frame(left=jpeg).name == "planned"
+
+
+def test_queued_odometry_is_taken_in_one_turn_and_in_order(car):
+    """Else it falls seconds behind the cameras on a busy computer, and nothing is planned."""
+    heard, kind = [], ros_type(ODOMETRY_TYPE)
+    publisher = car.node.create_publisher(kind, "odom", 200)
+    inputs = [Channel("odometry", "odom", (ODOMETRY_TYPE,))]
+    subscriptions = Subscriptions(
+        car.node, inputs, lambda _, message, __: heard.append(stamp_of(message)), lambda _: None
+    )
+    car.wait(lambda: subscriptions.refresh() or publisher.get_subscription_count())
+    for stamp in range(100):
+        publisher.publish(sensors.odometry(ros_type, stamp, "odom", np.eye(4), [0.0], []))
+    assert publisher.wait_for_all_acked(Duration(seconds=30))
+    car.wait(lambda: heard)
+    assert heard == list(range(100))
 
 
 def test_a_topic_of_another_type_is_named(car, start):
