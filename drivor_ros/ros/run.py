@@ -4,6 +4,7 @@ import faulthandler
 import os
 import sys
 import threading
+import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -18,7 +19,7 @@ from drivor_ros.ros.node import DrivorNode
 from drivor_ros.ros.session import keep_image_buffers, ros_session
 from drivor_ros.settings.sources import Source
 
-_HUNG = 30.0  # [s]
+_HUNG, _SIGNAL_PERIOD = 30.0, 0.2  # [s]
 
 
 def run_node(options: Source, config: Path | None, ros_arguments: Sequence[str]) -> None:
@@ -39,7 +40,9 @@ def run_node(options: Source, config: Path | None, ros_arguments: Sequence[str])
                 compile_rules()
                 keep_image_buffers()
                 node.start(engine)
-                spinning.exception()
+                # A signal that another thread receives does not end a wait without a timeout.
+                while not spinning.done():
+                    time.sleep(_SIGNAL_PERIOD)
         finally:
             stop.set()
         if not spinning.result():
