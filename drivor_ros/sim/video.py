@@ -56,6 +56,7 @@ def write_video(path: Path) -> Iterator[Callable[[Image], None]]:
         ThreadPoolExecutor(1) as encoder,
     ):
         stream = container.add_stream("libx264", round(1 / DT), {"preset": "veryfast"})
+        latest = encoder.submit(lambda: None)  # the frame that is being encoded
 
         def encode(frame: Image) -> None:
             if not (codec := stream.codec_context).is_open:
@@ -68,7 +69,6 @@ def write_video(path: Path) -> Iterator[Callable[[Image], None]]:
             latest.result()
             latest = encoder.submit(encode, frame.copy())
 
-        latest = encoder.submit(lambda: None)
         yield write
         latest.result()
         container.mux(stream.encode(None))
