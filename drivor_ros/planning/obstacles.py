@@ -15,6 +15,7 @@ _ROOM = {Kind.VEHICLE: 0.25, Kind.PERSON: 0.7, Kind.STATIC: 0.1}  # [m]
 _ROOMS = np.array([_ROOM[kind] for kind in Kind])
 _NO_NEARER = 0.05  # [m] the car may close in on an object that is already within its room
 _SURE_FOR, _SURE_IN_A_TURN = 1.8, 1.0  # [s]
+NARROW = 0.1  # [m] of room are all that is asked for in an emergency
 STANDING = 0.05  # [m/s]
 
 

@@ -29,7 +29,8 @@ def can_wait(ahead: GateAhead, room: float, context: Context) -> bool:
     if ahead.gate.key in context.memory.waiting_at:
         return True
     speed = max(context.speed, 0)
-    if context.acceleration < -_BRAKING:  # let go, it would only creep over the line, and too late
+    # A car that is braking anyway may brake harder. Otherwise it could creep over the line at red.
+    if context.acceleration < -_BRAKING:
         return braking_distance(speed, _MORE_THAN_FIRM, context.delay + _BRAKES_BITE / 2) <= room
     return braking_distance(speed, FIRM, context.delay + _BRAKES_BITE) <= room
 

@@ -22,7 +22,7 @@ from drivor_ros.sim.trial import Trial
 from drivor_ros.sim.world import World
 from drivor_ros.world.motion import DT, SPEED
 from drivor_ros.world.route import Route
-from drivor_ros.world.scene import OBJECT_STEPS, STOPPED_SPEED, Objects, Road, Scene
+from drivor_ros.world.scene import OBJECT_STEPS, STOPPED_SPEED, Objects, Scene
 
 _DENSITIES = (0.7, 1.6)  # times the trial's
 _NUDGE = (0.6, 0.45, 0.06)  # [m], [m], [rad] deviations of the view from the car's own pose
@@ -107,7 +107,7 @@ def _begin(
     stop = expert.stop(state, along, world.others, world.signals)
     briskest = to_local(state[:3], expert.drivers.plan(COUNT - 1, state, along, stop)[5::5])
     way = world.errand.at(along + np.arange(-10, 70, 2.0))[:, :2].copy()
-    road = Road(*(each.select(each.near(state[:2], _SIGHT)) for each in world.judge.road))
+    road = world.judge.road.around(state[:2], _SIGHT)
     lesson = Lesson(
         Observation(images, (state[SPEED], 0.0), (0.0, 0.0), command),
         expert.drivers.teachers(state, along, stop),

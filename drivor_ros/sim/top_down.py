@@ -12,7 +12,7 @@ from drivor_ros.planning.plan import Plan
 from drivor_ros.ros.pictures import ALARM_COLOUR, CHOICE_COLOUR, candidate_colours, label
 from drivor_ros.ros.sketches import wall_pose
 from drivor_ros.settings.groups import Vehicle
-from drivor_ros.world.scene import Road, Scene
+from drivor_ros.world.scene import Scene
 
 _AHEAD, _BEHIND = 46.0, 10.0  # [m]
 _BITS = 4
@@ -44,7 +44,7 @@ def top_down(size: tuple[int, int], scene: Scene, plan: Plan | None, vehicle: Ve
 
     if scene.road:
         in_view = math.hypot(_AHEAD, width / 2 / scale)  # [m]
-        road = Road(*(each.select(each.near(scene.pose[:2], in_view)) for each in scene.road))
+        road = scene.road.around(scene.pose[:2], in_view)
         for first, last in road.drivable.spans:
             edges = road.drivable.edges[first:last]
             ring_starts = np.flatnonzero((edges[1:, :2] != edges[:-1, 2:]).any(axis=1)) + 1

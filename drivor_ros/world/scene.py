@@ -26,6 +26,10 @@ class Road(NamedTuple):
     intersections: Polygons
     route_lanes: Polygons
 
+    def around(self, centre: Floats, reach: float) -> "Road":
+        """Only the polygons that come within `reach` [m] of `centre` (2,)."""
+        return Road(*(each.select(each.near(centre, reach)) for each in self))
+
 
 @dataclass(frozen=True)
 class Scene:

@@ -7,7 +7,7 @@ import numpy as np
 from drivor_ros.core.arrays import Flags, Floats
 from drivor_ros.planning.contacts import Contacts, first_contacts, last_clear_places
 from drivor_ros.planning.context import Context
-from drivor_ros.planning.obstacles import Obstacles, names_of
+from drivor_ros.planning.obstacles import NARROW, Obstacles, names_of
 from drivor_ros.planning.ranking import Conflict, Ranking, Verdict, Veto
 from drivor_ros.planning.slowing import FIRM, HARD, Bound, Timing, braking_distance
 from drivor_ros.planning.trajectory import STEP
@@ -16,7 +16,6 @@ from drivor_ros.settings.schema import Settings
 _SHORT_OF_IT = 1.0  # [m]
 _IMMINENT = 2.0  # [s] before a contact at its present speed, braking may be more than firm
 _TIME_TO_WAIT = 1.0  # [s] of driving, up to a new object
-_NARROW = 0.1  # [m] of room are all that hard braking is for
 _BRAKES_BITE, _BRAKES_LAG = 0.3, 0.6  # [s] until they act, and by which a controller may trail
 
 
@@ -66,7 +65,7 @@ def _least_rooms(obstacles: Obstacles, context: Context, settings: Settings) -> 
     """An object that has been seen only once may be driving on. The next message will tell."""
     gaps = obstacles.places[:, 0, 0] - obstacles.halves[:, 0] - settings.vehicle.front
     can_wait = obstacles.are_new & (gaps > _TIME_TO_WAIT * context.speed)
-    return np.where(can_wait, -np.inf, np.minimum(obstacles.rooms, _NARROW))
+    return np.where(can_wait, -np.inf, np.minimum(obstacles.rooms, NARROW))
 
 
 def _stops(ranking: Ranking, contacts: Contacts, obstacles: Obstacles, context: Context) -> Floats:

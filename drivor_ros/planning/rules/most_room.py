@@ -6,12 +6,12 @@ import numpy as np
 
 from drivor_ros.planning.contacts import first_contacts
 from drivor_ros.planning.context import Context
+from drivor_ros.planning.obstacles import NARROW
 from drivor_ros.planning.ranking import Cost, Ranking, Verdict
 from drivor_ros.planning.slowing import RESERVE, Timing
 from drivor_ros.planning.trajectory import TIMES
 from drivor_ros.settings.schema import Settings
 
-_NARROW = 0.1  # [m] of room
 _COST = 3.0  # for each metre by which a candidate's contact would come sooner than another's
 
 
@@ -20,7 +20,7 @@ def most_room(ranking: Ranking, context: Context, settings: Settings) -> Iterato
     if obstacles is None or not ranking.conflicts[ranking.best]:
         return
     timing = _trailing(ranking.timing, max(context.speed, 0.0))
-    are_left, rooms = ranking.merits > -np.inf, np.minimum(obstacles.rooms, _NARROW)
+    are_left, rooms = ranking.merits > -np.inf, np.minimum(obstacles.rooms, NARROW)
     contacts = first_contacts(ranking.lines, timing, are_left, obstacles, ranking.body, rooms)
     if not contacts.exist[ranking.best]:
         return
@@ -32,7 +32,7 @@ def most_room(ranking: Ranking, context: Context, settings: Settings) -> Iterato
 
 
 def _trailing(timing: Timing, speed: float) -> Timing:
-    """The car loses its `speed` no faster than with a time constant of the whole reserve."""
+    """How a lagging car drives it: its `speed` fades with RESERVE as the time constant, at best."""
     fading = speed * np.exp(-TIMES / RESERVE)
     covered = RESERVE * (speed - fading)
     return Timing(np.maximum(timing.distances, covered), np.maximum(timing.speeds, fading))
