@@ -4,7 +4,7 @@ STYLES: dict[str, tuple[float, ...]] = {
     "balanced": (1, 1, 1, 5, 5, 2),
     # From closed-loop sweeps with the demo checkpoint: see docs/style.md.
     "cautious": (5, 3, 2, 20, 1, 6),
-    "comfortable": (1, 1, 1, 3, 3, 20),
+    "comfortable": (1, 1, 1, 2, 1, 40),
     "assertive": (1, 1, 1, 1, 20, 0.5),
     # The paper's.
     "navsim_v1": (1, 1, 0, 5, 5, 2),

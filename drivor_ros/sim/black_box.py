@@ -83,7 +83,7 @@ class BlackBox:
             if self._settings.objects.topic:
                 self.hear(sensors.objects(bag_type))
                 self.hear(sensors.signals(bag_type))
-            sensors.world.drive_along(None)
+            sensors.world.brake()
         outputs = [message for each in published for message in self._outputs(each)]
         with write_bag(path) as write:
             for topic, time, message in sorted(self._messages + outputs, key=lambda each: each[1]):

@@ -64,7 +64,7 @@ class LocalLink:
     def move(self) -> Plan | None:
         world = self._sensors.world
         if (standing := self.pipeline.supervisor.drivable) is None:
-            world.drive_along(None)
+            world.brake()
             return None
         path = to_parent(flatten(standing.capture.ego.pose), standing.plan.trajectory.poses)
         world.drive_along(path, (world.stamp - standing.capture.stamp) / SECOND)

@@ -97,7 +97,7 @@ class RosLink:
             poses = np.array([planar_pose(stamped.pose) for stamped in path.poses])
             world.drive_along(poses, (world.stamp - stamp_of(path)) / SECOND)
         else:
-            world.drive_along(None)
+            world.brake()
         return plan
 
     def set_style(self, style: str) -> None:
@@ -165,7 +165,7 @@ class CommandLink(RosLink):
         self.remote.wait(lambda: self._latest.get("command") is not before, DT / 2)
         command, heard_at = self._latest.get("command", (None, 0))
         if command is None or world.stamp - heard_at > _COMMAND_TIMEOUT:
-            world.drive_along(None)
+            world.brake()
         else:
             world.drive_by(command.twist.linear.x, command.twist.angular.z)
         return plan

@@ -36,6 +36,7 @@ class World:
         pose = to_parent(self.errand.at(self.errand.start), error)
         self.state = np.array([*pose, 0.0, 0.0, 0.0])  # as in world.motion
         self._traffic = Traffic(self.town, self.errand, self.state, random, density)
+        self._last_path: Floats | None = None
         self.states: list[Floats] = []
         self.distances: list[float] = []
         self.gaps: list[float] = []  # [m] to the car ahead
@@ -85,12 +86,17 @@ class World:
     def drive_as_expert(self) -> None:
         self.drive_along(self.expert_plan())
 
-    def drive_along(self, path: Floats | None, age: float = 0.0) -> None:
+    def drive_along(self, path: Floats, age: float = 0.0) -> None:
         """Follow poses (41, 3) that began `age` seconds ago."""
-        if path is None:
-            self.drive_with(Controls(-_EMERGENCY_BRAKING, self.state[STEERING]))
-        else:
-            self.drive_with(along_a_path(self.state, path, age))
+        self._last_path = path
+        self.drive_with(along_a_path(self.state, path, age))
+
+    def brake(self) -> None:
+        """For want of a plan. It steers along the last one, as `drivor follow` does."""
+        steering = self.state[STEERING]
+        if self._last_path is not None:
+            steering = along_a_path(self.state, self._last_path, 0.0).steering
+        self.drive_with(Controls(-_EMERGENCY_BRAKING, steering))
 
     def drive_by(self, speed: float, yaw_rate: float) -> None:
         self.drive_with(by_velocity(self.state, speed, yaw_rate))

@@ -134,7 +134,7 @@ def test_on_simulated_drives_with_stops(seed):
             for role, message in car.odometry(bag_type), *cameras:
                 yield role, message, world.stamp
             if 40 <= world.step < 150:
-                world.drive_along(None)  # it brakes, and stands in the traffic
+                world.brake()  # it brakes, and stands in the traffic
             else:
                 world.drive_as_expert()
 

@@ -46,7 +46,7 @@ def test_the_weights_alone_change_the_pace(drivor):
 def test_a_driver_who_needs_half_as_long_again_as_the_expert_is_too_slow():
     episode = Episode(OPEN_ROAD[1], Trial(density=0))
     while episode.world.goes_on:
-        episode.world.drive_along(None)
+        episode.world.brake()
     result = episode.result()
     assert result["outcome"] == "too slow"
     assert result["seconds"] == pytest.approx(1.5 * result["expert_seconds"], abs=0.1)

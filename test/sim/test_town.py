@@ -5,6 +5,7 @@ import gzip
 import numpy as np
 import pytest
 
+from drivor_ros.core.geometry import to_local
 from drivor_ros.errors import DrivorError
 from drivor_ros.sim.car import VEHICLE
 from drivor_ros.sim.lanes import aspect_of, is_a_junction
@@ -13,6 +14,7 @@ from drivor_ros.sim.world import World
 from drivor_ros.world.gates import GateKind
 from drivor_ros.world.maps.files import read_map_text
 from drivor_ros.world.maps.writing import to_geojson
+from drivor_ros.world.motion import SPEED
 from drivor_ros.world.prediction import Kind
 from drivor_ros.world.signals import Aspect
 from support.errands import OPEN_ROAD, drive_heedlessly
@@ -66,10 +68,20 @@ def test_traffic_does_not_save_a_heedless_driver():
 def test_traffic_waits_behind_our_car():
     world = World(QUEUE, 60, density=3)
     for _ in range(300):
-        world.drive_along(None)
+        world.brake()
     assert not world.judge.touched
     behind = world.others.near(world.errand.at(world.along - 6), 3)
     assert (behind.kinds.tolist(), behind.speeds.max() < 0.1) == ([Kind.VEHICLE], True)
+
+
+def test_without_a_plan_our_car_brakes_along_the_last_one():
+    world = World(700_016, 20)
+    for _ in range(16):  # into a short bend
+        world.drive_as_expert()
+    for _ in range(40):
+        world.brake()
+    assert world.state[SPEED] == 0
+    assert abs(to_local(world.errand.at(world.along), world.state[:3])[1]) < 0.15
 
 
 def test_the_teachers_run_from_holding_back_to_brisk():
