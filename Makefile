@@ -35,8 +35,9 @@ demo-checkpoint: setup
 		--learning-rate 1e-3 --out build/second
 	$(CONVERT) build/second drivor_ros/network/demo.safetensors
 
+# Reordered, the files with few but long tests would come last, and leave the other workers idle.
 test: setup
-	$(RUN) python -m pytest -n auto --maxprocesses 4 --dist loadfile $(ARGS)
+	$(RUN) python -m pytest -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 lint: setup
 	$(RUN) ruff check . && ruff format --check . && mypy && lint-imports

@@ -20,7 +20,7 @@ from drivor_ros.settings.file import write_config
 from drivor_ros.settings.schema import Settings
 from support.bag_forms import FORMS
 from support.drives import Motion, drive, save_bag
-from support.errands import some_quick
+from support.slow import some_quick
 
 DEMO = "--checkpoint", "demo"
 UNSLOWED = {"rules.enforce": False}  # the town's map has a speed limit

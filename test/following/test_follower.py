@@ -9,6 +9,7 @@ from drivor_ros.core.geometry import planar, to_parent
 from drivor_ros.core.problems import Cause, Refusal
 from drivor_ros.following.follower import State
 from drivor_ros.settings.schema import Settings
+from support.slow import some_quick
 from support.vehicle import STEP, Rig, path_message, road
 
 STRAIGHT = road((400, 0))
@@ -44,7 +45,7 @@ def test_it_sends_nothing_until_engaged_and_that_needs_a_fresh_path():
 
 
 @pytest.mark.parametrize("slope", [-0.05, 0.05])
-@pytest.mark.parametrize("lag", [0.05, 0.2, 0.35])
+@pytest.mark.parametrize("lag", some_quick([0.35, 0.2, 0.05], 1))
 @pytest.mark.parametrize("name", ROADS)
 def test_it_stays_on_the_path_with_sluggish_actuators_on_a_slope(name, lag, slope):
     speed, way = ROADS[name]

@@ -42,6 +42,7 @@ def test_a_seeded_network_on_a_generated_frame(assert_parity, seeded):
     assert_parity(seeded, [(frame(), authors_output())])
 
 
+@pytest.mark.slow
 def test_the_real_backbone_on_real_frames(assert_parity, standin):
     assert CASES
     assert_parity(standin, map(load_case, CASES))

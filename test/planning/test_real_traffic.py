@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import replace
 
 import numpy as np
+import pytest
 
 from drivor_ros.bags.importers.argoverse import POSES, import_log
 from drivor_ros.pipeline.configuration import load_settings
@@ -11,6 +12,7 @@ from support import ROOT
 from support.traffic_study import count_candidates, judge_the_human, moments
 
 
+@pytest.mark.slow
 def test_they_catch_collisions_and_leave_safe_candidates_and_the_human_alone(shared, tmp_path):
     changes = {"checkpoint": "demo", "objects.topic": "/objects"}
     settings = load_settings(ROOT / "config/argoverse.yaml", **changes)

@@ -7,6 +7,7 @@ import pytest
 from drivor_ros.core.observation import CAMERAS
 from support.drives import save_bag
 from support.faults import messages, repainted
+from support.slow import some_quick
 
 SHAPE = (90, 160, 3)
 
@@ -146,7 +147,7 @@ def test_uncalibrated_cameras_are_evaluated_with_the_way_forward(judge, events, 
     assert judge(events, {"rig.as_trained": True}).summary["warnings"] == {}
 
 
-@pytest.mark.parametrize("factor", [0.25, 0.8, 1.25, 2])
+@pytest.mark.parametrize("factor", some_quick([0.8, 1.25, 0.25, 2], 2))
 def test_a_lens_for_another_size(refused, events, factor):
     [info] = messages(events, "front_info")
     info.k = info.k * np.repeat([factor, factor, 1], 3)
@@ -162,7 +163,9 @@ def test_a_binned_camera_whose_lens_is_binned_too(judge, events):
     assert judge(events).outcomes() == {"planned"}
 
 
-@pytest.mark.parametrize("encoding", ["bayer_rggb8", "yuv422_yuy2", "bayer_gbrg16", "uyvy"])
+@pytest.mark.parametrize(
+    "encoding", some_quick(["bayer_rggb8", "yuv422_yuy2", "bayer_gbrg16", "uyvy"], 2)
+)
 def test_colour_that_the_transport_lost(refused, events, encoding):
     for message in messages(events, "back"):
         message.format = f"{encoding}; jpeg compressed mono8"

@@ -14,6 +14,7 @@ from drivor_ros.sim.record import record_drive
 from drivor_ros.sim.trial import Trial
 from support.drives import Motion, collect, drive
 from support.faults import events_of, messages
+from support.slow import some_quick
 
 NED = np.array([[0.0, 1, 0, 0], [1, 0, 0, 0], [0, 0, -1, 0], [0, 0, 0, 1]])
 FRD = np.diag([1.0, -1, -1, 1])
@@ -70,7 +71,9 @@ def test_odometry_frozen_at_rest(judge, events):
     assert "cameras move" not in judge(events, {"checks.stuck_odometry": False}).notes
 
 
-@pytest.mark.parametrize("value", [(-9.81, 0, 0), (0, 9.81, 0), (0, 0, 9.81), (4, 0, 0)])
+@pytest.mark.parametrize(
+    "value", some_quick([(4, 0, 0), (0, 0, 9.81), (-9.81, 0, 0), (0, 9.81, 0)], 2)
+)
 def test_an_acceleration_that_the_odometry_contradicts(judge, events, value):
     clean, kind = judge(events), bag_type("geometry_msgs/msg/AccelWithCovarianceStamped")
     for odometry in messages(events, "odometry"):

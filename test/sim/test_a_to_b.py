@@ -21,7 +21,8 @@ from drivor_ros.sim.sensors import Sensors, default_rig
 from drivor_ros.sim.world import World
 from drivor_ros.world.motion import SPEED
 from support.drives import save_bag
-from support.errands import OPEN_ROAD, RecordingLink, places, route_to, some_quick, stop_lines_at
+from support.errands import OPEN_ROAD, RecordingLink, places, route_to, stop_lines_at
+from support.slow import some_quick
 from support.town import Other, objects_message
 
 

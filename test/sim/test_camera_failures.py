@@ -12,7 +12,7 @@ from drivor_ros.sim.local_link import LocalLink
 from drivor_ros.sim.sensors import Sensors, default_rig
 from drivor_ros.sim.world import World
 from drivor_ros.world.motion import SPEED
-from support.errands import some_quick
+from support.slow import some_quick
 
 FAULTS = {"freezes": Cause.FROZEN_IMAGE, "whites out": Cause.BLANK_IMAGE}
 

@@ -3,7 +3,6 @@
 import math
 
 import numpy as np
-import pytest
 
 from drivor_ros.bags.types import bag_type
 from drivor_ros.ros.messages import basic, sensors
@@ -58,8 +57,3 @@ def drive_heedlessly(world, speed=5.0):
         steering = along_a_path(world.state, plan, 0).steering
         world.drive_with(Controls(speed - world.state[SPEED], steering))
     return world
-
-
-def some_quick(cases, count):
-    """As a test's parameters. The rest run with the slow tests."""
-    return [*cases[:count], *(pytest.param(case, marks=pytest.mark.slow) for case in cases[count:])]

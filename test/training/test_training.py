@@ -181,6 +181,7 @@ def test_a_new_scorer_is_not_trained_without_labels(tmp_path):
     train([bag], tmp_path / "out", Recipe(start="demo", epochs=1), SETTINGS, Machines(), {})
 
 
+@pytest.mark.slow
 def test_two_processes_train_from_scratch(sim_bags, tmp_path):
     words = [
         "train",
