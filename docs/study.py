@@ -76,6 +76,10 @@ def main(folder, count, *names):
         for title, figure in FIGURES.items():
             paired = difference(figure, episodes, results["balanced"])
             print(f"  {title:9} {figure(episodes):7.3f}  {paired}")
+    for style, title in ("assertive", "speed"), ("comfortable", "jerk"):
+        if {style, "cautious"} <= results.keys():
+            paired = difference(FIGURES[title], results[style], results["cautious"])
+            print(f"\n{style}'s {title}, less cautious's: {paired}")
 
 
 if __name__ == "__main__":
