@@ -4,14 +4,15 @@ SHELL := bash
 EXTRAS := dev
 RUN := . install/env.bash &&
 
-# This marker file is named after the extras, so that `make test` notices an install with fewer.
-INSTALLED := install/with-$(EXTRAS)
+# Files are linked into install/, so only a new or deleted one needs another build. The marker is
+# named after a checksum of their names, and after the extras, so that `make` notices either change.
+LINKED := $(shell find drivor_ros config launch -type f ! -path '*/__pycache__/*' | sort | cksum)
+INSTALLED := install/with-$(EXTRAS)-$(firstword $(LINKED))
 
 setup: $(INSTALLED)
 
-# Python files are linked into install/, so only a new or deleted one needs another build.
-$(INSTALLED): scripts/setup pyproject.toml constraints.txt CMakeLists.txt package.xml \
-		$(wildcard msg/*) config launch $(shell find drivor_ros -type d ! -name __pycache__)
+$(INSTALLED): scripts/setup pyproject.toml constraints.txt CMakeLists.txt package.xml $(wildcard msg/*)
+	@rm -f install/with-*
 	@scripts/setup $(EXTRAS)
 	@touch $@
 
