@@ -26,6 +26,7 @@ from drivor_ros.world.polylines import distances_of
 from support.autoware import ControllerModel, table_of
 from support.errands import OPEN_ROAD, RecordingLink, route_to
 from support.networks import TIMES, arc, proposals
+from support.slow import some_quick
 
 TIME, X, Y, HEADING, VELOCITY, RATE = range(6)
 STAMP, SETTINGS = 100 * SECOND, Settings()
@@ -137,7 +138,7 @@ def test_a_withdrawal_does_not_pull_away():
     assert not braking(arc(0, 2), 0, 0.0, 0.2)[:, VELOCITY].any()
 
 
-@pytest.mark.parametrize("seed", OPEN_ROAD[:2])
+@pytest.mark.parametrize("seed", some_quick(OPEN_ROAD[:2], 1))
 def test_a_model_of_the_controller_pulls_away_and_rests_at_the_goal(seed):
     world, settings = World(seed, 40, density=0), load_settings(checkpoint="demo")
     world.state[SPEED] = world.state[ACCELERATION] = 0.0

@@ -22,6 +22,7 @@ from support.drives import IMAGES, Motion
 MOTION = Motion(6, 0.1, start=(664_000, 3_997_000, 3.0))
 
 
+@pytest.mark.slow
 def test_argoverse_logs_import_and_their_drivers_score_well(drivor, shared, tmp_path):
     assert (
         "Wrote 4 of 4" in drivor("import", shared / "data/av2_logs", "--out", tmp_path / "bags").out

@@ -105,6 +105,15 @@ def test_without_a_path_it_brakes_along_the_last_and_holds(fault):
     assert rig.speed > 1
 
 
+def test_once_ended_it_brakes_to_rest_although_paths_still_come():
+    rig = Rig(BEND, 10).engage()
+    rig.run(2)
+    rig.follower.end()
+    rig.run(7)
+    assert (rig.speed, rig.follower.fault.cause) == (0, Cause.SHUTDOWN)
+    assert np.diff(speeds(rig)).min() / STEP == pytest.approx(-2.5)
+
+
 def test_engaged_above_its_top_speed_it_comes_down_gently():
     rig = Rig(STRAIGHT, 10, {"follower.max_speed": 4}).engage()
     rig.run(4)

@@ -154,6 +154,7 @@ def test_killing_the_planner_stops_the_car_on_the_road(demo):
     assert (refusal.success, refusal.message[:13]) == (False, "No fresh path")
 
 
+@pytest.mark.slow
 def test_a_follower_that_is_ended_brakes_to_rest_first(demo):
     drive_off(demo)
     demo.follower.terminate()

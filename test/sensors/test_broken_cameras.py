@@ -74,7 +74,7 @@ def with_a_clock(image, t):
     return image
 
 
-@pytest.mark.parametrize("camera", CAMERAS)
+@pytest.mark.parametrize("camera", some_quick(CAMERAS, 2))
 def test_a_frozen_camera(refused, events, camera):
     frozen = repainted(events, camera, lambda pictures, t: pictures[camera][1.0], start=1)
     verdict = refused(frozen, "Camera frozen", "frozen", f"frozen: {camera}", start=1.2)

@@ -8,6 +8,7 @@ from drivor_ros.errors import InputError
 from drivor_ros.inputs.channels import COMPRESSED_TYPE
 from drivor_ros.inputs.video.stream import VideoStream
 from support.faults import events_of, messages, pictures_of
+from support.slow import some_quick
 from support.video import CARRIERS, ENCODERS, GROUP, carry, encode
 
 INTERRUPTED = {"Video interrupted"}
@@ -49,7 +50,7 @@ def assert_interrupted_until_the_third_keyframe(verdict, start):
     assert verdict.outcomes(0, start) == verdict.outcomes(2) == {"planned"}
 
 
-@pytest.mark.parametrize("lost", [10, 13])
+@pytest.mark.parametrize("lost", some_quick([13, 10], 1))
 def test_no_plan_after_a_lost_packet(judge, events, packets, codec, lost):
     kept = [None if number == lost else data for number, data in enumerate(packets[codec])]
     assert_interrupted_until_the_third_keyframe(judge(as_video(events, codec, kept)), lost / 10)

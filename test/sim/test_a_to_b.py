@@ -35,7 +35,7 @@ def status(link):
     return planning_status(link.pipeline.supervisor.drivable, []).message
 
 
-@pytest.mark.parametrize("seed", some_quick(OPEN_ROAD, 2))
+@pytest.mark.parametrize("seed", some_quick(OPEN_ROAD, 1))
 def test_it_rests_at_the_goal_and_sets_off_for_a_new_one(seed):
     world, link = start(seed)
     link.send("route", route_to(world, 35))
@@ -61,7 +61,7 @@ def test_after_an_overshoot_it_stops_and_holds_unless_the_route_is_a_loop():
             assert world.state[SPEED] < 0.05
 
 
-@pytest.mark.parametrize("seed", some_quick(OPEN_ROAD, 2))
+@pytest.mark.parametrize("seed", some_quick(OPEN_ROAD, 1))
 def test_it_waits_at_a_stop_line_until_that_is_cleared(seed):
     world, link = start(seed)
     link.send("stop_lines", stop_lines_at(world, 30, 90))

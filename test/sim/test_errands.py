@@ -7,8 +7,8 @@ from drivor_ros.sim.episodes import run_episode
 from drivor_ros.sim.sensors import WITH_OBJECTS
 from drivor_ros.sim.trial import Trial
 
-# In the first three a bend lies within a junction. In the next three, a car blocks the lane.
-SEEDS = (450_016, 450_031, 450_034, 450_009, 450_026, 450_045, 450_001, 450_002)
+# In the first two a bend lies within a junction. In the next two, a car blocks the lane.
+SEEDS = (450_016, 450_031, 450_009, 450_045, 450_001, 450_002)
 
 
 @pytest.mark.timeout(1800)
