@@ -4,10 +4,11 @@ SHELL := bash
 EXTRAS := dev
 RUN := . install/env.bash &&
 
-# Files are linked into install/, so only a new or deleted one needs another build. The marker is
-# named after a checksum of their names, and after the extras, so that `make` notices either change.
-LINKED := $(shell find drivor_ros config launch -type f ! -path '*/__pycache__/*' | sort | cksum)
-INSTALLED := install/with-$(EXTRAS)-$(firstword $(LINKED))
+# Source files are linked into install/, so only adding or deleting one needs another build.
+NAMES_CHECKSUM := $(firstword $(shell \
+	find drivor_ros config launch -type f ! -path '*/__pycache__/*' | sort | cksum))
+# A marker file. Its name changes with the extras and the list of files, and then setup runs again.
+INSTALLED := install/with-$(EXTRAS)-$(NAMES_CHECKSUM)
 
 setup: $(INSTALLED)
 
@@ -36,7 +37,7 @@ demo-checkpoint: setup
 		--learning-rate 1e-3 --out build/second
 	$(CONVERT) build/second drivor_ros/network/demo.safetensors
 
-# Reordered, the files with few but long tests would come last, and leave the other workers idle.
+# By default xdist runs the files with the fewest tests last. Ours are long, so workers would idle.
 test: setup
 	$(RUN) python -m pytest -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder $(ARGS)
 

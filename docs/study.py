@@ -79,7 +79,7 @@ def main(folder, count, *names):
     for style, title in ("assertive", "speed"), ("comfortable", "jerk"):
         if {style, "cautious"} <= results.keys():
             paired = difference(FIGURES[title], results[style], results["cautious"])
-            print(f"\n{style}'s {title}, less cautious's: {paired}")
+            print(f"\n{title} of {style} minus that of cautious: {paired}")
 
 
 if __name__ == "__main__":

@@ -92,7 +92,7 @@ class World:
         self.drive_with(along_a_path(self.state, path, age))
 
     def brake(self) -> None:
-        """For want of a plan. It steers along the last one, as `drivor follow` does."""
+        """One step without a plan. It steers along the last path, as `drivor follow` does."""
         steering = self.state[STEERING]
         if self._last_path is not None:
             steering = along_a_path(self.state, self._last_path, 0.0).steering
